@@ -1,0 +1,149 @@
+#include "gam/two_view.hpp"
+
+#include <numeric>
+#include <random>
+
+#include "base/tune.hpp"
+#include "gam/group.hpp"
+#include "geometry/epipolar.hpp"
+
+namespace gam {
+namespace {
+
+using Matrix = PointPairs::Matrix;
+
+constexpr int kPlaneSamples = 40, kFundamentalSamples = 80, kParallaxSamples = 120;
+constexpr size_t kMaxFitPairs = 400;
+
+/// Points stray farther from a homography than from a line, and real walls are not quite flat.
+constexpr float kPlaneSlack = 2;
+
+struct Model {
+  Matrix matrix = Matrix::Zero();
+  float support = 0;
+};
+
+/// The paper fits the largest GAM, then adds the next while the inliers grow. One flat GAM, or one
+/// stray match in it, would derail that. So fits start from samples of the GAMs in the same order
+/// of size, a plane is fitted beside them, and matches count by the size of their GAM.
+class Filter {
+ public:
+  Filter(const Matches& matches, const std::vector<std::vector<int>>& gams, float threshold)
+      : pairs_(matches), threshold_(threshold), trust_(matches.size()) {
+    for (const auto& gam : gams) {
+      for (int id : gam) trust_[id] = std::min(1.f, float(gam.size() - 1) / 5 + 0.1f), order_.push_back(id);
+      if (gam.size() >= 3) trusted_ = order_.size();
+    }
+    trusted_ = std::max(trusted_, std::min<size_t>(order_.size(), 16));
+    largest_ = std::clamp<size_t>(gams[0].size(), 8, trusted_);
+  }
+
+  Model plane() {
+    Model best;
+    for (int i = 0; i < kPlaneSamples; ++i) {
+      improve(best, pairs_.fit_homography(sample(order_, pool(i, kPlaneSamples), 4)), true);
+    }
+    return best;
+  }
+
+  Model epipolar(const Model& plane) {
+    Model best;
+    for (int i = 0; i < kFundamentalSamples; ++i) {
+      improve(best, pairs_.fit_fundamental(sample(order_, pool(i, kFundamentalSamples), 8)), false);
+    }
+    const Eigen::ArrayXf on_plane = errors(plane.matrix, true);
+    std::vector<int> off;
+    std::copy_if(order_.begin(), order_.end(), std::back_inserter(off), [&](int id) { return !(on_plane[id] < 1); });
+    for (int i = 0; i < kParallaxSamples && off.size() >= 2; ++i) {
+      const auto two = sample(off, std::min<size_t>(off.size(), 4 + i), 2);
+      improve(best, pairs_.fundamental_from_parallax(plane.matrix, two[0], two[1]), false);
+    }
+    return best;
+  }
+
+  /// Whether the inliers off the plane are no more than some epipole collects by chance.
+  bool is_flat(const Model& plane, const Model& epipolar) const {
+    const Eigen::ArrayXf off = (errors(plane.matrix, true) < 4).select(0, trust_);
+    const float found = (errors(epipolar.matrix, false) < 1).select(off, 0).sum();
+    const float share = 2.5f * threshold_ / pairs_.extent();
+    return !(found > share * off.sum() + TUNE(FLATZ, 5) * std::sqrt(share * off.square().sum()) + TUNE(FLAT0, 2.5));
+  }
+
+  /// Squared, in units of the threshold.
+  Eigen::ArrayXf errors(const Matrix& matrix, bool planar) const {
+    return planar ? Eigen::ArrayXf(pairs_.transfer_errors(matrix) / square(kPlaneSlack * threshold_))
+                  : Eigen::ArrayXf(pairs_.epipolar_errors(matrix) / square(threshold_));
+  }
+
+  const PointPairs& pairs() const { return pairs_; }
+
+ private:
+  size_t pool(int sample, int samples) const { return largest_ + (trusted_ - largest_) * sample / (samples - 1); }
+
+  std::vector<int> sample(const std::vector<int>& ids, size_t among, size_t count) {
+    std::vector<int> chosen;
+    while (chosen.size() < count) {
+      const int id = ids[random_() % among];
+      if (std::find(chosen.begin(), chosen.end(), id) == chosen.end()) chosen.push_back(id);
+    }
+    return chosen;
+  }
+
+  float support(const Eigen::ArrayXf& errors) const { return (errors < 1).select(trust_ * (1 - errors / 2), 0).sum(); }
+
+  /// Refits a promising guess to its inliers, and keeps it if it beats the best.
+  void improve(Model& best, Matrix matrix, bool planar) const {
+    Eigen::ArrayXf now = errors(matrix, planar);
+    float score = support(now);
+    if (!(score > TUNE(LOSHARE, 0.9) * best.support) || (score < best.support && ++near_misses_ > 10)) return;
+    for (int round = 0; round < 4; ++round) {
+      if (score > best.support) best = {matrix, score};
+      std::vector<int> ids;
+      const float reach = round == 0 ? 4 : round == 1 ? 2 : 1;
+      std::copy_if(order_.begin(), order_.end(), std::back_inserter(ids), [&](int id) { return now[id] < reach; });
+      if (ids.size() < 8) return;
+      const size_t count = std::min(ids.size(), kMaxFitPairs);
+      for (size_t i = 0; i < count; ++i) ids[i] = ids[i * ids.size() / count];
+      ids.resize(count);
+      matrix = planar ? pairs_.fit_homography(ids) : pairs_.fit_fundamental(ids, &matrix, threshold_);
+      score = support(now = errors(matrix, planar));
+    }
+    if (score > best.support) best = {matrix, score};
+  }
+
+  PointPairs pairs_;
+  float threshold_;
+  Eigen::ArrayXf trust_;
+  std::vector<int> order_;  // GAM after GAM.
+  size_t trusted_ = 0, largest_ = 0;
+  mutable int near_misses_ = 0;
+  std::mt19937 random_{1};
+};
+
+}  // namespace
+
+TwoViewResult filter_two_views(const Matches& matches, const TwoViewOptions& options) {
+  TwoViewResult out;
+  out.inliers.resize(matches.size());
+  out.gams = group_sparse(matches, options.gam_threshold, TUNE(TVREACH, 8) * options.gam_threshold);
+  std::stable_sort(out.gams.begin(), out.gams.end(), [](const auto& a, const auto& b) { return a.size() > b.size(); });
+  if (matches.size() < 8 || out.gams[0].size() < 3) return out;
+
+  Filter filter(matches, out.gams, options.inlier_threshold);
+  const Model plane = filter.plane(), epipolar = filter.epipolar(plane);
+  const bool flat = filter.is_flat(plane, epipolar);
+  const Model& best = flat ? plane : epipolar;
+  // A fit through its own sample proves nothing.
+  if (best.support < (flat ? TUNE(MINFLAT, 5) : TUNE(MINEPI, 9))) return out;
+  const Eigen::ArrayXf errors = filter.errors(best.matrix, flat);
+  for (size_t i = 0; i < matches.size(); ++i) out.inliers[i] = errors[i] < 1;
+  if (flat) {
+    out.homography = filter.pairs().homography_in_pixels(plane.matrix);
+    out.fundamental << 0, 0, 0, -out.homography.row(2), out.homography.row(1);
+  } else {
+    out.fundamental = filter.pairs().fundamental_in_pixels(epipolar.matrix);
+  }
+  return out;
+}
+
+}  // namespace gam

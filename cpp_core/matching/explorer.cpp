@@ -1,0 +1,115 @@
+#include "matching/explorer.hpp"
+
+#include "base/tune.hpp"
+
+namespace gam {
+namespace {
+
+constexpr float kClaimPitch = 8;
+
+}  // namespace
+
+bool verify(const View& view, const Pyramid& frame, Seed& seed) {
+  const float scale = seed.map.scale();
+  const float step = std::max({TUNE(VMAG, 0.9) * seed.sigma / scale, Pyramid::step(0) / scale, Pyramid::step(0)});
+  ModelPatch patch(view, seed.map.from, step);
+  if (patch.coverage() < 0.4f) return false;
+  const float correlation = patch.refine(frame, seed.map, {1, TUNE(VSHAPE, 0.2)}, TUNE(VHOPE, 0.55));
+  return correlation > TUNE(VACCEPT, 0.8) && ColourPair(view, frame, seed.map, step).agreement() > TUNE(VHUE, 0.2);
+}
+
+bool Explorer::worth_trying(const Seed& seed) const {
+  return !claimed(seed.map.to) && !held(seed.view, seed.map);
+}
+
+void Explorer::run(Probe& probe) const {
+  Seed& seed = probe.seed;
+  if (!verify(*model_.views[seed.view], frame_, seed)) return;
+  Growth& growth = probe.growth.emplace(start(seed.view, seed.map));
+  growth.plant(seed.map);
+  probe.unfinished = growth.probe();
+  // A blurred frame, or a smooth object, matches only with larger regions.
+  const float own_level = Pyramid::level_for(TUNE(COARSEMAG, 0.7) * seed.sigma / seed.map.scale());
+  const int coarser = std::min(int(std::lround(own_level)) - growth.level(), 2);
+  if (probe.unfinished || growth.evidence() > TUNE(COARSE, 3) || coarser < 1) return;
+  Growth coarse = start(seed.view, seed.map, coarser);
+  coarse.plant(seed.map);
+  probe.unfinished = coarse.probe();
+  if (probe.unfinished || coarse.evidence() > growth.evidence()) growth = std::move(coarse);
+}
+
+void Explorer::finish(Probe& probe) {
+  if (!probe.growth || !worth_trying(probe.seed)) return;
+  if (probe.unfinished) probe.growth->explore();
+  if (keep(std::move(*probe.growth)) && growths_.back().evidence() > TUNE(HANDMIN, 1.5)) {
+    hand_over(growths_.size() - 1, int(TUNE(HANDN, 2)));
+  }
+}
+
+Growth Explorer::start(int view, const LocalMap& map, int coarser) const {
+  const int level = level_for(model_.graph->silhouette(view), map, frame_) + coarser;
+  return Growth(*model_.views[view], view, level, frame_, growths_);
+}
+
+bool Explorer::keep(Growth growth) {
+  if (growth.evidence() < TUNE(KEEP, 0.5)) return false;
+  if (growth.evidence() > TUNE(FILL, 3)) growth.fill();
+  if (growth.evidence() > TUNE(CLAIM, 10)) claim(growth);
+  growths_.push_back(std::move(growth));
+  return true;
+}
+
+void Explorer::hand_over(size_t growth_index, int most_views) {
+  struct Candidate {
+    float promise = 0;
+    std::vector<std::pair<float, LocalMap>> starts;
+  };
+  std::vector<Candidate> candidates(model_.views.size());
+  const Growth& source = growths_[growth_index];
+  for (const Match& match : source.matches()) {
+    if (match.weight < 0.1f) continue;
+    for (const auto& link : model_.graph->links_at(source.view(), match.map.from)) {
+      const LocalMap map = link.map.at(match.map.from).inverse().then(match.map);
+      if (!model_.graph->silhouette(link.view).mask.at(map.from) || held(link.view, map)) continue;
+      // The less a view is distorted, the nearer it is to the frame's point of view.
+      const float promise = match.weight / square(tilt_of(map.linear));
+      candidates[link.view].promise += promise;
+      candidates[link.view].starts.emplace_back(promise, map);
+    }
+  }
+  for (int round = 0; round < most_views; ++round) {
+    const auto best = std::max_element(candidates.begin(), candidates.end(),
+        [](const Candidate& a, const Candidate& b) { return a.promise < b.promise; });
+    if (best->promise < TUNE(HANDP, 0.3)) return;
+    best->promise = 0;
+    auto& starts = best->starts;
+    std::stable_sort(starts.begin(), starts.end(), [](const auto& a, const auto& b) { return a.first > b.first; });
+    const int view = int(best - candidates.begin());
+    Growth growth = start(view, starts[0].second);
+    for (size_t i = 0; i < starts.size() && i < 8; ++i) growth.plant(starts[i].second, 1);
+    growth.explore();
+    keep(std::move(growth));
+  }
+}
+
+bool Explorer::held(int view, const LocalMap& map) const {
+  return std::any_of(growths_.begin(), growths_.end(), [&](const Growth& g) { return g.holds(view, map); });
+}
+
+bool Explorer::claimed(const Vec2& point) const { return claims_.at(point / kClaimPitch); }
+
+void Explorer::claim(const Growth& growth) {
+  claims_.resize(int(frame_.width() / kClaimPitch) + 2, int(frame_.height() / kClaimPitch) + 2);
+  for (const Match& match : growth.matches()) {
+    const Vec2 centre = match.map.to / kClaimPitch;
+    const Vec2 half = match.map.linear.rowwise().norm() * (1.3f * match.radius / kClaimPitch);
+    const Vec2 low = centre - half, high = centre + half;
+    for (int y = std::max(0, int(low.y() + 0.5f)); y < claims_.height && y <= high.y() + 0.5f; ++y) {
+      for (int x = std::max(0, int(low.x() + 0.5f)); x < claims_.width && x <= high.x() + 0.5f; ++x) {
+        claims_.row(y)[x] = 1;
+      }
+    }
+  }
+}
+
+}  // namespace gam

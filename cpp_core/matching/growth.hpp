@@ -1,0 +1,94 @@
+#pragma once
+
+#include <queue>
+
+#include "matching/evidence.hpp"
+
+namespace gam {
+
+/// Image exploration (section 4.1) from one start: dense matches of one view's coverage regions,
+/// grown by alternating expansion and contraction.
+class Growth {
+ public:
+  /// Coverage regions lie on a grid, this many patch steps apart.
+  static constexpr float kPitch = 8;
+
+  /// `level` sets the size of the regions. What `earlier` growths found is not matched again.
+  Growth(const View& view, int view_index, int level, const Pyramid& frame,
+         const std::vector<Growth>& earlier);
+
+  /// Tries the coverage regions around a map's origin; `reach` 1 is the nearest alone.
+  void plant(const LocalMap& map, int reach = 4);
+
+  void explore();
+
+  /// Explores only until it is clear that the start was good, and says whether it stopped there.
+  bool probe();
+
+  /// Also covers the plain regions that show the expected colours, and explores beyond them.
+  void fill();
+
+  /// The match of the coverage region nearest to a point of the view, or null.
+  const Match* match_at(const Vec2& point) const;
+
+  /// Whether this growth already holds that piece of the view at that place in the frame.
+  bool holds(int view, const LocalMap& map) const;
+
+  int view() const { return view_index_; }
+  int level() const { return level_; }
+  float evidence() const { return evidence_; }
+  const Matches& matches() const { return matches_; }
+
+ private:
+  struct Cell {
+    int match = -1;
+    uint8_t tries = 0;
+    uint8_t support = 0;  ///< Matched neighbours at the last try.
+    bool refuted = false;  ///< It has texture that the frame does not show.
+  };
+
+  struct Note {
+    float evidence;  ///< Of the region alone, before its neighbours are heard.
+    Colour gain;
+  };
+
+  struct Forecast {
+    LocalMap map;
+    Colour gain = Colour::Zero();
+    int support = 0;
+  };
+
+  Vec2 centre_of(int cell) const;
+  int cell_at(const Vec2& point) const;
+  template <typename Visit>
+  void each_neighbour(int cell, const Visit& visit) const;
+
+  Forecast forecast(int cell) const;
+  LocalMap wide_forecast(const LocalMap& guess) const;
+  void attempt(int cell, const Forecast& expected);
+  bool match_texture(int cell, const Forecast& expected, ModelPatch& patch);
+  void match_colour(int cell, const Forecast& expected, ModelPatch& patch);
+  void accept(int cell, const Match& match, const Note& note);
+  void expand(size_t most_matches);
+  bool contract();
+  void weigh();
+
+  const View* view_;
+  const Pyramid* frame_;
+  const std::vector<Growth>* earlier_;
+  int view_index_, level_;
+  float step_, pitch_;
+  Vec2 origin_;
+  float evidence_ = 0;
+  bool filling_ = false;
+  Plane<Cell> cells_;
+  Matches matches_;
+  std::vector<Note> notes_;  ///< One for each match.
+  std::priority_queue<std::pair<float, int>> frontier_;
+};
+
+/// The level of the finest coverage regions that both images resolve under `map`. A large
+/// object gets larger regions, so that it costs no more than a few hundred matches.
+int level_for(const ViewGraph::Silhouette& silhouette, const LocalMap& map, const Pyramid& frame);
+
+}  // namespace gam

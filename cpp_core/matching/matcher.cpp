@@ -1,0 +1,93 @@
+#include "matching/matcher.hpp"
+
+#include "base/tune.hpp"
+
+namespace gam {
+namespace {
+
+/// Bands are visited three apart, so that an object that spans several is met early.
+constexpr int kBands = 8, kBandStride = 3;
+
+/// With less than this, the whole frame is searched, for nothing sure would be stalled.
+constexpr float kFirmEvidence = 8;
+
+constexpr size_t kFirstWave = 2, kLargestWave = 64;
+
+}  // namespace
+
+Matcher::Matcher(Library library, int threads)
+    : library_(std::move(library)), workers_(threads), seed_finder_(library_, workers_), trails_(library_.size()) {}
+
+FrameMatches Matcher::match(const ImageRef& image, bool track) {
+  std::lock_guard lock(mutex_);
+  FrameMatches out{std::vector<Matches>(library_.size()), {}};
+  Stopwatch watch(out.stats);
+  track = track && frame_.size() && frame_.width() == image.width && frame_.height() == image.height;
+  frame_.build(image, workers_);
+  watch.lap("pyramid");
+
+  std::deque<Explorer> explorers;
+  for (const auto& model : library_) explorers.emplace_back(*model, frame_);
+  std::vector<std::vector<Vec2>> velocities(library_.size());
+  if (track) {
+    workers_.each(library_.size(), [&](size_t i) { velocities[i] = follow(trails_[i], explorers[i]); });
+  }
+  long& followed = out.stats.counts["views_followed"];
+  for (const Explorer& explorer : explorers) {
+    for (const Growth& growth : explorer.growths()) followed += growth.evidence() > kFirmEvidence;
+  }
+  watch.lap("following");
+
+  band_ = followed ? (band_ + kBandStride) % kBands : 0;
+  const int bands = followed ? kBands : 1;
+  search(band_ * image.height / bands, (band_ + 1) * image.height / bands, explorers, out.stats);
+
+  for (size_t i = 0; i < library_.size(); ++i) {
+    trails_[i] = trails_of(explorers[i], velocities[i]);
+    for (const Growth& growth : explorers[i].growths()) {
+      out.objects[i].insert(out.objects[i].end(), growth.matches().begin(), growth.matches().end());
+    }
+    out.stats.counts["views_matched"] += long(explorers[i].growths().size());
+    out.stats.counts["matches"] += long(out.objects[i].size());
+  }
+  return out;
+}
+
+void Matcher::search(int top, int bottom, std::deque<Explorer>& explorers, Stats& stats) {
+  if (library_.empty()) return;
+  Stopwatch watch(stats);
+  const auto keypoints = thin_out(detect_keypoints(frame_, top, bottom, workers_), top, bottom, TUNE(KEACH, 100));
+  watch.lap("keypoints");
+  const auto features = describe(frame_, keypoints, workers_);
+  stats.counts["features"] = long(features.size());
+  watch.lap("descriptors");
+  const auto seeds = seed_finder_.find(features, int(TUNE(KNN, 3)), workers_);
+  watch.lap("soft_matches");
+  explore(seeds, explorers, stats);
+  watch.lap("exploration");
+}
+
+void Matcher::explore(const std::vector<std::vector<Seed>>& seeds, std::deque<Explorer>& explorers, Stats& stats) {
+  // Seeds are probed in waves, in parallel, and finished in order. The first waves are small,
+  // because one good seed makes most of the others needless.
+  std::vector<size_t> next(seeds.size());
+  long& tried = stats.counts["seeds"];
+  for (size_t wave = kFirstWave;; wave = std::min(2 * wave, kLargestWave)) {
+    std::vector<std::pair<size_t, Explorer::Probe>> probes;
+    std::vector<size_t> first{0};
+    for (size_t i = 0; i < seeds.size(); ++i) {
+      for (; next[i] < seeds[i].size() && probes.size() < first.back() + wave; ++next[i]) {
+        if (explorers[i].worth_trying(seeds[i][next[i]])) probes.push_back({i, {seeds[i][next[i]], {}}});
+      }
+      if (probes.size() > first.back()) first.push_back(probes.size());
+    }
+    if (probes.empty()) return;
+    tried += long(probes.size());
+    workers_.batched(probes.size(), [&](size_t k) { explorers[probes[k].first].run(probes[k].second); }, 2);
+    workers_.each(first.size() - 1, [&](size_t group) {
+      for (size_t k = first[group]; k < first[group + 1]; ++k) explorers[probes[k].first].finish(probes[k].second);
+    });
+  }
+}
+
+}  // namespace gam

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+
+#include "gam/view_graph.hpp"
+#include "matching/features.hpp"
+
+namespace gam {
+
+/// A taught photo, ready to be matched.
+struct View {
+  Pyramid image;
+  Plane<uint16_t> inset;  ///< Distance to the background, in 1/128 pixels.
+  std::vector<Region> regions;
+  std::vector<Descriptor> descriptors;
+
+  float inset_at(const Vec2& point) const { return inset.at(point) / 128.f; }
+};
+
+struct Model {
+  std::vector<std::shared_ptr<const View>> views;
+  std::shared_ptr<const ViewGraph> graph;
+};
+
+using Library = std::vector<std::shared_ptr<const Model>>;
+
+}  // namespace gam

@@ -1,0 +1,97 @@
+#include "matching/seeds.hpp"
+
+#include "base/tune.hpp"
+
+namespace gam {
+namespace {
+
+/// The same model keypoint comes back from several simulated tilts.
+bool repeats(const Seed& a, const Seed& b) {
+  return a.view == b.view && (a.map.linear * (a.map.from - b.map.from)).norm() < a.sigma;
+}
+
+/// Adds to each seed of one view the promise of the nearby seeds whose maps agree with it.
+void add_support(std::vector<Seed>& seeds) {
+  const float kReach = TUNE(SREACH, 60);
+  std::stable_sort(seeds.begin(), seeds.end(),
+                   [](const Seed& a, const Seed& b) { return a.map.to.x() < b.map.to.x(); });
+  std::vector<float> support(seeds.size());
+  for (size_t i = 0; i < seeds.size(); ++i) {
+    const Seed& a = seeds[i];
+    const float reach = std::max(kReach, 12 * a.sigma);
+    for (size_t j = i + 1; j < seeds.size() && seeds[j].map.to.x() - a.map.to.x() < reach; ++j) {
+      const Seed& b = seeds[j];
+      const Vec2 apart = b.map.to - a.map.to;
+      if (std::abs(apart.y()) > reach) continue;
+      const Mat2 mean = (a.map.linear + b.map.linear) / 2;
+      const float distance = apart.squaredNorm();
+      if ((mean * (b.map.from - a.map.from) - apart).squaredNorm() < square(TUNE(SPOS, 0.3)) * distance &&
+          (a.map.linear - b.map.linear).squaredNorm() < square(TUNE(SMAT, 0.6)) * mean.squaredNorm() &&
+          distance > square(1.5f * std::min(a.sigma, b.sigma))) {
+        support[i] += TUNE(SBASE, 0.1) + b.promise, support[j] += TUNE(SBASE, 0.1) + a.promise;
+      }
+    }
+  }
+  for (size_t i = 0; i < seeds.size(); ++i) seeds[i].promise += support[i];
+}
+
+}  // namespace
+
+SeedFinder::SeedFinder(const Library& library, Workers& workers) : objects_(library.size()) {
+  std::vector<Descriptor> all;
+  for (size_t object = 0; object < library.size(); ++object) {
+    for (size_t view = 0; view < library[object]->views.size(); ++view) {
+      const View& data = *library[object]->views[view];
+      sources_.push_back({int(object), int(view), int(all.size()), &data});
+      all.insert(all.end(), data.descriptors.begin(), data.descriptors.end());
+    }
+  }
+  index_ = DescriptorIndex(all, workers);
+}
+
+std::vector<std::vector<Seed>> SeedFinder::find(const std::vector<Feature>& features,
+                                                int neighbours, Workers& workers) const {
+  struct Soft {
+    int source = -1;
+    Seed seed;
+  };
+  std::vector<Soft> soft(features.size() * neighbours);
+  workers.batched(features.size(), [&](size_t i) {
+    const Region& seen = features[i].region;
+    DescriptorIndex::Neighbour near[DescriptorIndex::kMaxNeighbours];
+    const int count = index_.nearest(features[i].descriptor, neighbours + int(TUNE(SEXTRA, 4)), near);
+    Soft *first = &soft[i * neighbours], *last = first;
+    for (int k = 0; k < count && last < first + neighbours; ++k) {
+      const auto source = std::partition_point(sources_.begin(), sources_.end(), [&](const Source& s) {
+        return s.first_id <= near[k].id;
+      }) - 1;
+      // The farthest neighbour stands for what chance gives.
+      const float lead = 1 - std::sqrt((near[k].distance + 1.f) / (near[count - 1].distance + 1.f));
+      const Soft next{int(source - sources_.begin()),
+          {source->view, map_between(source->data->regions[near[k].id - source->first_id], seen),
+           scale_of(seen.axes), lead}};
+      if (std::none_of(first, last, [&](const Soft& s) {
+            return s.source == next.source && repeats(s.seed, next.seed);
+          })) {
+        *last++ = next;
+      }
+    }
+  });
+
+  std::vector<std::vector<Seed>> by_view(sources_.size()), by_object(objects_);
+  for (const Soft& s : soft) {
+    if (s.source >= 0) by_view[s.source].push_back(s.seed);
+  }
+  workers.each(by_view.size(), [&](size_t i) { add_support(by_view[i]); });
+  for (size_t i = 0; i < by_view.size(); ++i) {
+    std::copy_if(by_view[i].begin(), by_view[i].end(), std::back_inserter(by_object[sources_[i].object]),
+                 [](const Seed& seed) { return seed.promise > TUNE(SMIN, 0.25); });
+  }
+  for (auto& seeds : by_object) {
+    std::stable_sort(seeds.begin(), seeds.end(),
+                     [](const Seed& a, const Seed& b) { return a.promise > b.promise; });
+  }
+  return by_object;
+}
+
+}  // namespace gam

@@ -1,0 +1,76 @@
+#include "shape/shape_model.hpp"
+
+#include <random>
+#include <stdexcept>
+
+#include "base/tune.hpp"
+
+namespace gam {
+namespace {
+
+constexpr size_t kMaxFitPoints = 1000;
+
+EdgePoints shuffled(EdgePoints points, const Vec2& origin, size_t most) {
+  std::mt19937 random(1);
+  for (size_t i = points.size(); i > 1; --i) std::swap(points[i - 1], points[random() % i]);
+  points.resize(std::min(points.size(), most));
+  for (EdgePoint& point : points) point.position -= origin;
+  return points;
+}
+
+/// The edges of a coarse level that continue some of the fine points.
+EdgePoints coarsen(const EdgePoints& fine, const EdgeImage& isolated, int level) {
+  const auto& grey = isolated[level].grey;
+  Plane<float> near(grey.width, grey.height);
+  for (const EdgePoint& point : fine) {
+    for (float shift : {-0.6f, 0.f, 0.6f}) {
+      const Vec2 at = EdgeImage::to_level(point.position, level) + shift * point.normal;
+      if (!near.contains(at)) continue;
+      float& contrast = near.row(int(at.y() + 0.5f))[int(at.x() + 0.5f)];
+      contrast = std::max(contrast, point.contrast);
+    }
+  }
+  EdgePoints kept;
+  for (const EdgePoint& point : find_edges(isolated, level, 6)) {
+    const float contrast = near.at(point.position);
+    if (contrast > 0 && point.contrast > 0.2f * contrast) kept.push_back(point);
+  }
+  return kept;
+}
+
+}  // namespace
+
+ShapeModel::ShapeModel(const EdgePoints& points, const EdgeImage& isolated, const EdgeImage& image) {
+  if (points.size() < 4) throw std::invalid_argument("a shape needs at least 4 edge points");
+  Eigen::Vector2d sum(0, 0);
+  for (const EdgePoint& point : points) sum += point.position.cast<double>();
+  reference_ = (sum / double(points.size())).cast<float>();
+  for (const EdgePoint& point : points) radius_ = std::max(radius_, (point.position - reference_).norm());
+  levels_.push_back({shuffled(points, reference_, kMaxFitPoints), 0.95f});
+
+  for (int level = 1; level < std::min(isolated.size(), image.size()); ++level) {
+    const EdgePoints coarse = shuffled(coarsen(points, isolated, level), EdgeImage::to_level(reference_, level), size_t(TUNE(SPOINTS, 128)));
+    if (coarse.size() < TUNE(SMINPTS, 24) || radius_ < TUNE(SMINR, 6) * float(1 << level)) break;
+    const float quality = quality_of(coarse, image, level);
+    if (quality < TUNE(SQUAL, 0.7)) break;
+    levels_.push_back({coarse, quality});
+  }
+}
+
+float ShapeModel::quality_of(const EdgePoints& points, const EdgeImage& image, int level) const {
+  // The search meets the shape up to half a step away from its grid of angles.
+  Similarity similarity(image[level], points, Polarity::kUse, 0.3f);
+  const Vec2 centre = EdgeImage::to_level(reference_, level);
+  float sum = 0;
+  for (float turn : {-0.5f, -0.25f, 0.25f, 0.5f}) {
+    std::vector<Peak> peaks;
+    similarity.turn_to(turn * step(level), 1);
+    similarity.scan(centre.array() - 1, centre.array() + 1, peaks);
+    float best = 0;
+    for (const Peak& peak : peaks) best = std::max(best, peak.score);
+    sum += best;
+  }
+  return sum / 4;
+}
+
+}  // namespace gam

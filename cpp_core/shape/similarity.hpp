@@ -1,0 +1,39 @@
+#pragma once
+
+#include "shape/fit.hpp"
+
+namespace gam {
+
+/// At most so many points fit into the kernel's 16-bit sums.
+constexpr size_t kMaxSearchPoints = 240;
+
+struct Peak {
+  Vec2 position;  ///< On the level.
+  float score;
+};
+
+/// Steger's similarity: the mean dot product of a shape's unit gradients with the image's, for
+/// one angle and scale on one level.
+class Similarity {
+ public:
+  /// Positions are given up as soon as they are unlikely to reach `min_score`. The points must be
+  /// in random order.
+  Similarity(const EdgeImage::Level& level, const EdgePoints& points, Polarity polarity, float min_score);
+
+  void turn_to(float angle, float scale);
+
+  /// Appends the positions between `low` and `high` that reach the minimum and top their left and
+  /// right neighbours.
+  void scan(const Vec2& low, const Vec2& high, std::vector<Peak>& peaks);
+
+ private:
+  const EdgeImage::Level& level_;
+  const EdgePoints& points_;
+  Polarity polarity_;
+  int count_;
+  int16_t needed_[kMaxSearchPoints / kCheckEvery + 1];
+  PlacedPoint placed_[kMaxSearchPoints], clipped_[kMaxSearchPoints];
+  Eigen::Array2i pixels_[kMaxSearchPoints], first_, last_;
+};
+
+}  // namespace gam

@@ -1,0 +1,14 @@
+// Compiled once per variant, with GAM_LANES, GAM_KERNELS and GAM_KERNELS_NAME set by the build.
+#include "simd/kernels.hpp"
+
+#include "simd/descriptor_kernels.hpp"
+#include "simd/image_kernels.hpp"
+#include "simd/patch_kernels.hpp"
+#include "simd/shape_kernels.hpp"
+
+namespace gam {
+
+const Kernels GAM_KERNELS = {GAM_KERNELS_NAME, grey_row, blur_row, hessian_row, peaks_row, sample,
+  prepare, normal_matrix, project, gradient_moments, polar_gradients, histogram, compress, distances, halve_row, direction_row, score_run};
+
+}  // namespace gam

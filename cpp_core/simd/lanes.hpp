@@ -1,0 +1,129 @@
+// Vectors of GAM_LANES floats, for kernels.cpp alone. The compiler maps four lanes to SSE2 or NEON.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#if GAM_LANES == 8
+#include <immintrin.h>
+#endif
+
+namespace gam {
+namespace {
+
+constexpr int kLanes = GAM_LANES;
+using Floats = float __attribute__((vector_size(4 * kLanes)));
+using Ints = int32_t __attribute__((vector_size(4 * kLanes)));
+using Shorts = uint16_t __attribute__((vector_size(2 * kLanes)));
+
+inline Floats splat(float value) { return value - Floats{}; }
+inline Floats to_floats(Ints v) { return __builtin_convertvector(v, Floats); }
+inline Ints to_ints(Floats v) { return __builtin_convertvector(v, Ints); }
+
+/// These two give `b` where `a` is not a number.
+inline Floats max(Floats a, Floats b) { return a > b ? a : b; }
+inline Floats min(Floats a, Floats b) { return a < b ? a : b; }
+inline Floats abs(Floats v) { return max(v, -v); }
+
+inline Floats load(const float* from) {
+  Floats v;
+  std::memcpy(&v, from, sizeof v);
+  return v;
+}
+
+inline void store(float* to, Floats v) { std::memcpy(to, &v, sizeof v); }
+
+inline Floats lane_numbers() {
+  Floats v{};
+  for (int i = 0; i < kLanes; ++i) v[i] = float(i);
+  return v;
+}
+
+#if GAM_LANES == 8
+
+inline Floats load(const uint16_t* from) {
+  return _mm256_cvtepi32_ps(_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i*)from)));
+}
+
+inline void store(uint16_t* to, Floats v) {
+  const __m256i ints = __m256i(to_ints(v + 0.5f));
+  _mm_storeu_si128((__m128i*)to, _mm_packus_epi32(_mm256_castsi256_si128(ints),
+                                                  _mm256_extracti128_si256(ints, 1)));
+}
+
+inline Floats sqrt(Floats v) { return _mm256_sqrt_ps(v); }
+inline bool any(Ints mask) { return _mm256_movemask_ps(__m256(mask)) != 0; }
+
+inline float sum(Floats v) {
+  __m128 half = _mm256_castps256_ps128(v) + _mm256_extractf128_ps(v, 1);
+  half += _mm_movehl_ps(half, half);
+  return half[0] + half[1];
+}
+
+#else
+
+inline Floats load(const uint16_t* from) {
+  Shorts v;
+  std::memcpy(&v, from, sizeof v);
+  return to_floats(__builtin_convertvector(v, Ints));
+}
+
+inline void store(uint16_t* to, Floats v) {
+  const Shorts shorts = __builtin_convertvector(to_ints(v + 0.5f), Shorts);
+  std::memcpy(to, &shorts, sizeof shorts);
+}
+
+inline Floats sqrt(Floats v) {
+  for (int i = 0; i < kLanes; ++i) v[i] = __builtin_sqrtf(v[i]);
+  return v;
+}
+
+inline bool any(Ints mask) {
+  int32_t bits = 0;
+  for (int i = 0; i < kLanes; ++i) bits |= mask[i];
+  return bits != 0;
+}
+
+inline float sum(Floats v) {
+  float total = 0;
+  for (int i = 0; i < kLanes; ++i) total += v[i];
+  return total;
+}
+
+#endif
+
+/// The pixel at each index and its right neighbour, in one load.
+inline void gather_pairs(const uint16_t* pixels, const uint32_t* index, Floats& left, Floats& right) {
+  static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
+#if GAM_LANES == 8
+  // Eight plain loads beat the gather instruction on AMD processors.
+  const auto pair = [&](int lane) {
+    float bits;
+    std::memcpy(&bits, pixels + index[lane], sizeof bits);
+    return _mm256_set1_ps(bits);
+  };
+  const __m256 low = _mm256_blend_ps(_mm256_blend_ps(pair(0), pair(1), 0x02), _mm256_blend_ps(pair(2), pair(3), 0x08), 0x0c);
+  const __m256 high = _mm256_blend_ps(_mm256_blend_ps(pair(4), pair(5), 0x20), _mm256_blend_ps(pair(6), pair(7), 0x80), 0xc0);
+  const Ints pairs = Ints(_mm256_blend_ps(low, high, 0xf0));
+#else
+  Ints pairs{};
+  for (int i = 0; i < kLanes; ++i) {
+    int32_t pair;
+    std::memcpy(&pair, pixels + index[i], sizeof pair);
+    pairs[i] = pair;
+  }
+#endif
+  left = to_floats(pairs & 0xffff);
+  right = to_floats((pairs >> 16) & 0xffff);
+}
+
+/// Calls `body(x)` for vectors that cover begin..end. The last one overlaps its predecessor, so the
+/// range must be at least one vector long.
+template <typename Body>
+inline void cover(int begin, int end, const Body& body) {
+  for (int x = begin; x + kLanes < end; x += kLanes) body(x);
+  body(end - kLanes);
+}
+
+}  // namespace
+}  // namespace gam
