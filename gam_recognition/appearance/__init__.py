@@ -1,0 +1,1 @@
+"""Recognition by appearance: teaching, view matching, scoring and tracking."""

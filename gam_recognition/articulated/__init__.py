@@ -1,0 +1,1 @@
+"""Recognition by shape: rigid parts, their relations and their joints."""

@@ -1,0 +1,1 @@
+"""The gamrec command: arguments in, library calls, results out."""

@@ -1,0 +1,157 @@
+"""Running sources through the recogniser, for detect and eval."""
+
+import argparse
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from gam_recognition.appearance.matching import DEFAULT_MAX_SIZE
+from gam_recognition.articulated.part_frames import parse_plane
+from gam_recognition.cli.console import Warnings, bar, complain
+from gam_recognition.cli.options import add_models, add_source_options, add_threads, source_options
+from gam_recognition.drawing.overlay import draw_overlay
+from gam_recognition.errors import InputError
+from gam_recognition.geometry.sensors import Sensors
+from gam_recognition.io.frame import Frame, Source
+from gam_recognition.io.images import write_image
+from gam_recognition.io.model_file import load_model
+from gam_recognition.io.model_folder import find_models
+from gam_recognition.io.sources import needs_bag_libraries, open_sources
+from gam_recognition.io.video import VideoWriter
+from gam_recognition.recognizer import Recognizer
+from gam_recognition.results import DEFAULT_MIN_SCORE, Result
+
+
+def add_batch_options(parser: argparse.ArgumentParser) -> None:
+    add_models(parser)
+    parser.add_argument("--json", action="store_true", help="print JSON for scripts")
+    parser.add_argument(
+        "--track",
+        action=argparse.BooleanOptionalAction,
+        help="treat frames as a sequence; the default for videos and bags",
+    )
+    add_source_options(parser)
+    parser.add_argument(
+        "--overlay", type=Path, metavar="DIR", help="write an annotated picture of each frame"
+    )
+    parser.add_argument(
+        "--video", type=Path, metavar="FILE", help="write the annotated frames as a video"
+    )
+    parser.add_argument(
+        "--bag", type=Path, metavar="DIR", help="write detections, TF and overlays as an MCAP bag"
+    )
+    parser.add_argument(
+        "--min-score",
+        type=float,
+        default=DEFAULT_MIN_SCORE,
+        metavar="S",
+        help="default: %(default)s",
+    )
+    parser.add_argument(
+        "--max-size",
+        type=int,
+        default=DEFAULT_MAX_SIZE,
+        metavar="PIXELS",
+        help="scale larger images down; default: %(default)s",
+    )
+    parser.add_argument(
+        "--work-plane",
+        metavar="A,B,C,D",
+        help="the plane ax+by+cz+d=0 in which parts lie, in the optical frame",
+    )
+    add_threads(parser)
+
+
+class Batch:
+    """A bad input is reported and sets `failed`; the others are still processed."""
+
+    def __init__(
+        self, options: argparse.Namespace, paths: Sequence[Path], *, near_misses: bool = False
+    ) -> None:
+        self._options, self._warn, self.failed = options, Warnings(), False
+        reading = source_options(options)
+        models = []
+        for path in find_models(options.models):
+            try:
+                models.append(load_model(path))
+            except InputError as error:
+                self._fail(error)
+        self.sources: list[Source] = []
+        for path in paths if models else ():
+            try:
+                self.sources += open_sources(path, reading, self._warn)
+            except InputError as error:
+                self._fail(error)
+        self._metric = any(getattr(model, "surface", None) for model in models)
+        self.recognizer = Recognizer(
+            models,
+            min_score=options.min_score,
+            max_size=options.max_size,
+            threads=options.threads,
+            work_plane=parse_plane(options.work_plane) if options.work_plane else None,
+            near_misses=near_misses,
+        )
+
+    def _fail(self, error: Exception) -> None:
+        complain(str(error))
+        self.failed = True
+
+    def results(self) -> Iterator[tuple[Frame, Result, bool]]:
+        """Each frame, its result, and whether it was tracked. Writes the outputs that were asked for."""
+        options, names = self._options, set[str]()
+        with ExitStack() as stack:
+            video = options.video and stack.enter_context(closing(VideoWriter(options.video)))
+            bag = None
+            if options.bag:
+                with needs_bag_libraries(options.bag):
+                    from gam_recognition.io.bag_writer import ResultBag
+                bag = stack.enter_context(closing(ResultBag(options.bag)))
+            progress = stack.enter_context(
+                bar(total=sum(source.length or 0 for source in self.sources), unit="frame")
+            )
+            for source in self.sources:
+                for frame, result, tracked in self._process(source):
+                    picture = (
+                        draw_overlay(frame.image, result)
+                        if options.overlay or video or bag
+                        else frame.image
+                    )
+                    if options.overlay:
+                        write_image(self._overlay_path(source, frame, names), picture)
+                    if video:
+                        video.write(picture)
+                    if bag:
+                        bag.write(frame, result, picture)
+                    progress.update()
+                    yield frame, result, tracked
+
+    def _process(self, source: Source) -> Iterator[tuple[Frame, Result, bool]]:
+        tracked = source.is_stream if self._options.track is None else self._options.track
+        try:
+            for count, frame in enumerate(source.frames()):
+                continues = tracked and (count > 0 or not source.is_stream)
+                result = (self.recognizer.track if continues else self.recognizer.detect)(
+                    frame.image, frame.camera, frame.depth
+                )
+                if self._metric or frame.camera or frame.depth is not None:
+                    problem = Sensors.check(result.image_size, frame.camera, frame.depth).problem
+                    self._warn(
+                        problem and problem + ("" if frame.camera else "; give --camera for poses")
+                    )
+                yield frame, result, tracked
+        except InputError as error:
+            self._fail(
+                error if source.name in str(error) else InputError(f"{source.name}: {error}")
+            )
+
+    def _overlay_path(self, source: Source, frame: Frame, taken: set[str]) -> Path:
+        stem = Path(source.name).resolve().stem + (f"_{frame.index:06}" if source.is_stream else "")
+        originals = (
+            {Path(other.name).resolve() for other in self.sources}
+            if Path(source.name).resolve().parent == self._options.overlay.resolve()
+            else set()
+        )
+        while stem in taken or (self._options.overlay / f"{stem}.png").resolve() in originals:
+            stem += "_overlay"
+        taken.add(stem)
+        return self._options.overlay / f"{stem}.png"

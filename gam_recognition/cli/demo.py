@@ -1,0 +1,93 @@
+"""gamrec demo."""
+
+import argparse
+import math
+import os
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from gam_recognition.cli.console import bar
+from gam_recognition.cli.options import command
+from gam_recognition.cli.ros import require_ros
+from gam_recognition.description import describe
+from gam_recognition.errors import InputError
+from gam_recognition.io.frame import Frame
+from gam_recognition.io.images import write_image
+from gam_recognition.io.model_file import save_model
+from gam_recognition.io.ros_images import decode_image
+from gam_recognition.io.video import VideoWriter
+from gam_recognition.synthetic.demo import TABLE_WIDTH, demo_frames, demo_models
+
+
+def add_commands(commands: Any) -> None:
+    parser = command(commands, "demo", demo)
+    parser.add_argument(
+        "--out",
+        type=Path,
+        default=Path("demo"),
+        metavar="DIR",
+        help="for the picture and the video; default: %(default)s",
+    )
+    parser.add_argument("--frames", type=int, default=90, metavar="N", help="default: %(default)s")
+
+
+def demo(options: argparse.Namespace) -> None:
+    """Teach rendered objects, and stream a scene of them through the real nodes."""
+    require_ros()
+    if not 1 <= options.frames <= 3000:
+        raise InputError("--frames takes 1 to 3000")
+    # The demo must not talk to a robot that happens to be on the network or on this machine.
+    os.environ.update(
+        ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID=str(215 + os.getpid() % 17)
+    )
+    if os.environ.get("ROS_DISTRO") == "humble":
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+    with TemporaryDirectory() as folder:
+        print("Teaching from rendered photos...")
+        for model in demo_models():
+            save_model(model, folder)
+            print(" ", describe(model)[0].splitlines()[0])
+        print("Streaming a scene through the nodes...")
+        _stream(folder, options.out, options.frames)
+
+
+def _stream(models: str, out: Path, count: int) -> None:
+    from gam_recognition.nodes.graph import NodeGraph
+    from gam_recognition.nodes.player import Player
+    from gam_recognition.nodes.runner import ros_context
+
+    seen: Counter[str] = Counter()
+    with (
+        NodeGraph({"models": models}),
+        ros_context([]),
+        closing(VideoWriter(out / "demo.mp4")) as video,
+    ):
+        player = Player(overlays=True)
+        for index, (image, camera) in enumerate(bar(iterable=demo_frames(count), total=count)):
+            answers = player.play(Frame("demo", index, str(index), image, camera=camera))
+            found = [*answers["detections"].detections, *answers["parts"].detections]
+            seen.update(detection.object for detection in found)
+            table, arm = (decode_image(answers[topic]) for topic in ("overlay", "parts/overlay"))
+            table[:, TABLE_WIDTH:] = arm[:, TABLE_WIDTH:]
+            video.write(table)
+            if index == 0:
+                write_image(out / "demo.jpg", table)
+    for detection in found:
+        print(
+            f"  {detection.object}: in {seen[detection.object]} of {count} frames; now {_state(detection)}"
+        )
+    print(f"Wrote {out / 'demo.jpg'} and {out / 'demo.mp4'}")
+
+
+def _state(detection: Any) -> str:
+    if detection.joints:
+        return ", ".join(
+            f"{joint.name} at {math.degrees(joint.position):.1f} deg" for joint in detection.joints
+        )
+    if not detection.has_pose:
+        return f"without a pose: {detection.no_pose_reason}"
+    position = detection.pose.pose.position
+    return f"at {position.x:.3f}, {position.y:.3f}, {position.z:.3f} m"

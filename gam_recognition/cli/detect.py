@@ -1,0 +1,90 @@
+"""gamrec detect."""
+
+import argparse
+import json
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from gam_recognition.articulated.joints import REVOLUTE
+from gam_recognition.cli.batch import Batch, add_batch_options
+from gam_recognition.cli.console import BAD_INPUT, say
+from gam_recognition.cli.options import command
+from gam_recognition.io.frame import Frame
+from gam_recognition.pixels import Array
+from gam_recognition.results import Detection, Result
+
+
+def add_commands(commands: Any) -> None:
+    parser = command(commands, "detect", detect)
+    parser.add_argument(
+        "sources",
+        nargs="+",
+        type=Path,
+        metavar="SOURCE",
+        help="images, folders of them, videos or bags",
+    )
+    add_batch_options(parser)
+
+
+def detect(options: argparse.Namespace) -> int:
+    """Find the taught objects in images, videos or bags."""
+    batch = Batch(options, options.sources)
+    for frame, result, _ in batch.results():
+        say(json.dumps(_as_json(frame, result)) if options.json else _as_text(frame, result))
+    return BAD_INPUT if batch.failed else 0
+
+
+def _as_json(frame: Frame, result: Result) -> dict[str, Any]:
+    return {
+        "source": frame.source,
+        "frame": frame.index,
+        "stamp": None if frame.stamp is None else frame.stamp / 1e9,
+        "ms": round(result.ms, 2),
+        "detections": [detection.to_json() for detection in result.detections],
+        "stage_ms": {stage: round(ms, 2) for stage, ms in result.stage_ms.items()},
+        "counts": result.counts,
+    }
+
+
+def _as_text(frame: Frame, result: Result) -> str:
+    place = frame.source if frame.stamp is None else f"{frame.source} frame {frame.index}"
+    lines = [f"{place}: {len(result.detections) or 'nothing'} found in {result.ms:.0f} ms"]
+    for found in result.detections:
+        lines.append(
+            "  {} #{}  score {:.2f}  box {},{},{},{}".format(
+                found.object, found.instance, found.score, *found.bbox
+            )
+        )
+        lines += [
+            f"    {detail}" for detail in _details(found, calibrated=result.camera is not None)
+        ]
+    return "\n".join(lines)
+
+
+def _listed(values: Array) -> str:
+    return ", ".join(f"{value:.4f}" for value in values)
+
+
+def _details(found: Detection, *, calibrated: bool) -> Iterator[str]:
+    if found.pose:
+        yield f"position {_listed(found.pose.position)} m, orientation {_listed(found.pose.orientation)}"
+    elif calibrated and not found.parts:
+        yield f"no pose: {found.no_pose_reason}"
+    if found.box and not found.pose:
+        yield f"from depth: centre {_listed(found.box.frame[:3, 3])} m, size {_listed(found.box.size)} m"
+    for point in found.grasp_points:
+        pixel = " at {:.1f},{:.1f}".format(*point.pixel) if point.pixel else ""
+        metres = "" if point.frame is None else f", {_listed(point.frame[:3, 3])} m"
+        yield f"grasp point {point.name}: {'visible' if point.visible else 'hidden'}{pixel}{metres}"
+    for part in found.parts:
+        state = f"score {part.score:.2f}" if part.found else "hidden, predicted"
+        yield f"{part.name}: {part.x:.2f},{part.y:.2f} at {math.degrees(part.angle):.2f} deg, {state}"
+    for joint in found.joints:
+        position = (
+            f"{math.degrees(joint.position):.2f} deg"
+            if joint.type == REVOLUTE
+            else f"{joint.position:.2f} px"
+        )
+        yield f"{joint.name}: {position}{'' if joint.found else ', predicted'}"

@@ -1,0 +1,82 @@
+"""gamrec edit."""
+
+import argparse
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from gam_recognition.appearance.model import Model
+from gam_recognition.articulated.model import PartsModel
+from gam_recognition.cli.options import command, numbers
+from gam_recognition.description import describe
+from gam_recognition.errors import InputError
+from gam_recognition.geometry.grasp import mark_point
+from gam_recognition.io.model_file import load_model, write_model
+
+
+def add_commands(commands: Any) -> None:
+    parser = command(commands, "edit", edit)
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a .gam file")
+    repeated: dict[str, Any] = {"action": "append", "default": []}
+    parser.add_argument(
+        "--grasp",
+        nargs=3,
+        metavar=("NAME", "VIEW", "X,Y"),
+        help="mark a grasp point at a pixel of a taught photo",
+        **repeated,
+    )
+    parser.add_argument("--remove-grasp", metavar="NAME", help="remove a grasp point", **repeated)
+    parser.add_argument(
+        "--rename", nargs=2, metavar=("OLD", "NEW"), help="name a part or joint", **repeated
+    )
+    parser.add_argument(
+        "--widen",
+        nargs=2,
+        metavar=("NAME", "BY"),
+        help="widen a joint's or part's search range, by 30deg or 20px",
+        **repeated,
+    )
+
+
+def edit(options: argparse.Namespace) -> None:
+    """Mark grasp points, name parts and joints, or widen a range, without teaching again."""
+    points, parts = options.grasp or options.remove_grasp, options.rename or options.widen
+    if not points and not parts:
+        raise InputError("nothing to do; see gamrec edit --help")
+    model = load_model(options.model)
+    if parts if isinstance(model, Model) else points:
+        raise InputError(
+            f"{options.model}: grasp points belong to models from teach; parts and joints to those from teach-parts"
+        )
+    model = (
+        _edit_points(model, options) if isinstance(model, Model) else _edit_parts(model, options)
+    )
+    write_model(model, options.model.resolve())
+    print(describe(model)[0])
+
+
+def _edit_points(model: Model, options: argparse.Namespace) -> Model:
+    for name in options.remove_grasp:
+        if all(mark.name != name for mark in model.marks):
+            raise InputError(f"{model.name} has no grasp point {name}")
+        model = replace(model, marks=tuple(mark for mark in model.marks if mark.name != name))
+    for name, view, pixel in options.grasp:
+        try:
+            x, y = numbers(float, 2)(pixel)
+        except argparse.ArgumentTypeError as error:
+            raise InputError(f"--grasp: {error}") from None
+        model = mark_point(model, name, view, x, y)
+    return model
+
+
+def _edit_parts(model: PartsModel, options: argparse.Namespace) -> PartsModel:
+    for old, new in options.rename:
+        model = model.renamed(old, new)
+    for name, amount in options.widen:
+        if not (parsed := re.fullmatch(r"(\d+\.?\d*) ?(deg|px)", amount)):
+            raise InputError(f"--widen takes an amount such as 30deg or 20px, not {amount!r}")
+        model = model.widened(
+            name, **{"degrees" if parsed[2] == "deg" else "pixels": float(parsed[1])}
+        )
+    return model

@@ -1,0 +1,29 @@
+"""gamrec inspect."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from gam_recognition.cli.options import command
+from gam_recognition.description import describe
+from gam_recognition.drawing.models import draw_model
+from gam_recognition.io.images import write_image
+from gam_recognition.io.model_file import load_model
+
+
+def add_commands(commands: Any) -> None:
+    parser = command(commands, "inspect", inspect)
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a .gam file")
+    parser.add_argument(
+        "--picture", type=Path, metavar="FILE", help="default: NAME.gam.png beside the model"
+    )
+
+
+def inspect(options: argparse.Namespace) -> None:
+    """Show what was learned, as text and as a picture."""
+    model = load_model(options.model)
+    print(describe(model)[0])
+    # Not NAME.png, which may be the user's photo.
+    picture = options.picture or options.model.with_name(options.model.name + ".png")
+    write_image(picture, draw_model(model))
+    print(f"Picture: {picture}")

@@ -1,0 +1,126 @@
+"""gamrec teach and teach-parts."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from gam_recognition.articulated.shape import POLARITIES
+from gam_recognition.cli.console import Warnings, progress_bar
+from gam_recognition.cli.options import (
+    add_models,
+    add_source_options,
+    add_threads,
+    command,
+    numbers,
+    source_options,
+)
+from gam_recognition.description import describe
+from gam_recognition.io.images import read_image
+from gam_recognition.io.model_file import AnyModel, check_writable, save_model
+from gam_recognition.io.photos import Photos
+from gam_recognition.io.sources import SourceOptions, open_sources
+
+
+def add_commands(commands: Any) -> None:
+    views, parts = command(commands, "teach", teach), command(commands, "teach-parts", teach_parts)
+    for parser in (views, parts):
+        parser.add_argument("name", metavar="NAME", help="the object's name")
+        add_models(parser)
+        parser.add_argument("--force", action="store_true", help="replace a model of that name")
+        add_threads(parser)
+
+    views.add_argument(
+        "sources",
+        nargs="+",
+        type=Path,
+        metavar="SOURCE",
+        help="photos, a folder of them, a video or a bag",
+    )
+    views.add_argument(
+        "--mask",
+        default="auto",
+        metavar="auto|none|DIR",
+        help="find the object, use the whole photo, or pair masks by stem",
+    )
+    add_source_options(views)
+    poses = views.add_mutually_exclusive_group()
+    poses.add_argument(
+        "--poses", type=Path, metavar="FILE", help="lines of: image tx ty tz qx qy qz qw"
+    )
+    poses.add_argument(
+        "--pose-frame", metavar="FRAME", help="take a bag's camera poses from TF, in this frame"
+    )
+    views.add_argument("--size", type=float, metavar="METRES", help="the object's longest side")
+
+    parts.add_argument("image", type=Path, metavar="IMAGE", help="the model image")
+    parts.add_argument(
+        "examples",
+        nargs="*",
+        type=Path,
+        metavar="EXAMPLE",
+        help="images with the parts moved, or a folder of them",
+    )
+    region = parts.add_mutually_exclusive_group()
+    region.add_argument(
+        "--roi",
+        type=numbers(int, 4),
+        metavar="X,Y,W,H",
+        help="where the object is in the model image",
+    )
+    region.add_argument("--mask", type=Path, metavar="FILE", help="the same, as an image")
+    parts.add_argument(
+        "--polarity", choices=POLARITIES, default="use", help="whether light and dark may swap"
+    )
+    parts.add_argument(
+        "--scales",
+        type=numbers(float, 2),
+        default=(1, 1),
+        metavar="MIN,MAX",
+        help="also search at these sizes",
+    )
+
+
+def teach(options: argparse.Namespace) -> None:
+    """Learn a textured object from photos of it."""
+    check_writable(options.models, options.name, force=options.force)
+    reading, warn = source_options(options), Warnings()
+    photos = Photos.gather(
+        [source for path in options.sources for source in open_sources(path, reading, warn)],
+        options.pose_frame,
+    )
+    if options.poses:
+        photos = photos.with_pose_file(options.poses)
+    with progress_bar() as progress:
+        model = photos.teach(options.name, options.mask, options.size, options.threads, progress)
+    _save(model, options)
+
+
+def teach_parts(options: argparse.Namespace) -> None:
+    """Learn a plain or jointed object from its edges."""
+    check_writable(options.models, options.name, force=options.force)
+    sources = [
+        source
+        for path in (options.image, *options.examples)
+        for source in open_sources(path, SourceOptions(), Warnings())
+    ]
+    # A folder of examples may well hold the model image too.
+    photos = Photos.gather(
+        list({Path(source.name).resolve(): source for source in sources}.values())
+    )
+    mask = read_image(options.mask) if options.mask else None
+    with progress_bar() as progress:
+        model = photos.teach_parts(
+            options.name,
+            roi=options.roi,
+            mask=mask,
+            polarity=options.polarity,
+            scales=options.scales,
+            threads=options.threads,
+            progress=progress,
+        )
+    _save(model, options)
+
+
+def _save(model: AnyModel, options: argparse.Namespace) -> None:
+    path = save_model(model, options.models, force=options.force)
+    print(f"{describe(model)[0]}\nSaved {path}")

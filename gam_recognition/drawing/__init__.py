@@ -1,0 +1,1 @@
+"""Pictures of results, models and two-view matches."""

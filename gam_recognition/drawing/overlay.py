@@ -1,0 +1,82 @@
+"""A result on its image."""
+
+import math
+import zlib
+from itertools import combinations, product
+
+import cv2
+import numpy as np
+
+from gam_recognition.articulated.joints import REVOLUTE
+from gam_recognition.articulated.planar import rotation
+from gam_recognition.drawing.pen import BLUE, GREEN, RED, WHITE, Colour, Pen, colour
+from gam_recognition.geometry.camera import Camera
+from gam_recognition.geometry.transforms import apply
+from gam_recognition.pixels import Array, to_bgr
+from gam_recognition.results import Box, Detection, Result
+
+_CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
+_EDGES = [pair for pair in combinations(range(8), 2) if (pair[0] ^ pair[1]).bit_count() == 1]
+
+
+def colour_of(detection: Detection) -> Colour:
+    return colour(zlib.crc32(detection.object.encode()) + detection.instance)
+
+
+def draw_overlay(image: Array, result: Result) -> Array:
+    """A BGR copy of the image with outlines, names, boxes, axes, grasp points, parts and joints."""
+    canvas = to_bgr(image)
+    tinted = canvas.copy()
+    for detection in result.detections:
+        cv2.fillPoly(tinted, list(detection.outline), colour_of(detection))
+    pen = Pen(cv2.addWeighted(canvas, 0.85, tinted, 0.15, 0))
+    for detection in result.detections:
+        for polygon in detection.outline:
+            pen.line(polygon, colour_of(detection), 2, closed=True)
+        if detection.pose and detection.box and result.camera:
+            _draw_pose(pen, detection.box, result.camera)
+        _draw_parts(pen, detection)
+    for detection in result.detections:
+        pen.label(
+            f"{detection.object} #{detection.instance} {detection.score:.2f}",
+            detection.bbox[:2],
+            colour_of(detection),
+        )
+        for point in detection.grasp_points:
+            if point.pixel:
+                pen.dot(point.pixel, WHITE, 5, filled=point.visible)
+            if point.pixel and point.visible:
+                pen.dot(point.pixel, RED, 3)
+                pen.label(point.name, np.add(point.pixel, (7, -3)), WHITE, 0.35)
+    return pen.canvas
+
+
+def _draw_pose(pen: Pen, box: Box, camera: Camera) -> None:
+    axes = np.vstack([np.zeros(3), 0.35 * box.size.max() * np.eye(3)])
+    points = apply(box.frame, np.vstack([_CORNERS * box.size, axes]))
+    if points[:, 2].min() <= 0:
+        return
+    pixels = camera.project(points)
+    for edge in _EDGES:
+        pen.line(pixels[list(edge)], WHITE)
+    for index, ink in enumerate((RED, GREEN, BLUE)):
+        pen.line(pixels[[8, 9 + index]], ink, 2)
+
+
+def _draw_parts(pen: Pen, detection: Detection) -> None:
+    places = {part.name: np.array([part.x, part.y]) for part in detection.parts}
+    for joint in detection.joints:
+        pen.line(np.array([places[joint.parent], places[joint.child]]), WHITE)
+    for number, part in enumerate(detection.parts):
+        place = places[part.name]
+        pen.line(
+            np.array([place, place + rotation(part.angle) @ (16 * pen.zoom, 0)]), colour(number), 2
+        )
+        pen.dot(place, colour(number), filled=part.found)
+    for joint in (joint for joint in detection.joints if joint.found):
+        text = (
+            f"{math.degrees(joint.position):.1f} deg"
+            if joint.type == REVOLUTE
+            else f"{joint.position:.1f} px"
+        )
+        pen.label(text, places[joint.child] + (6, -6), WHITE, 0.35)

@@ -1,0 +1,1 @@
+"""Comparing results with the truth: metrics, and a report of where they fail."""

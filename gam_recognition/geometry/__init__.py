@@ -1,0 +1,1 @@
+"""Cameras, 3D models, poses and grasp points."""

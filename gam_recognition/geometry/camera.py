@@ -1,0 +1,95 @@
+"""The calibrated camera."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import cv2
+import numpy as np
+
+from gam_recognition.errors import InputError
+from gam_recognition.pixels import Array, Size
+
+_RADIAL = (4, 5, 8, 12, 14)  # Drivers give these lengths under either name.
+_COEFFICIENTS = {"plumb_bob": _RADIAL, "rational_polynomial": _RADIAL, "equidistant": (4,)}
+_UNTIL_EXACT = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-3)
+# OpenCV 5 folded this variant into undistortPoints.
+_undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
+
+
+@dataclass(frozen=True, eq=False)
+class Camera:
+    """Intrinsics for images of one size. Its optical frame has z forward, x right and y down."""
+
+    size: Size
+    matrix: Array
+    distortion: Array = field(default_factory=lambda: np.zeros(5))
+    model: str = "plumb_bob"
+
+    def __post_init__(self) -> None:
+        matrix, distortion = np.array(self.matrix, float), np.array(self.distortion, float).ravel()
+        if matrix.size != 9 or not np.isfinite([*matrix.flat, *distortion]).all():
+            raise InputError("a camera needs a 3x3 matrix and finite numbers")
+        matrix = matrix.reshape(3, 3)
+        if min(matrix[0, 0], matrix[1, 1]) <= 0:
+            raise InputError("the camera is not calibrated: its focal length is 0")
+        if self.model != "equidistant" and not distortion.any():
+            object.__setattr__(self, "model", "plumb_bob")
+            distortion = np.zeros(5)
+        if len(distortion) not in _COEFFICIENTS.get(self.model, ()):
+            raise InputError(
+                f"the distortion model {self.model!r} with {len(distortion)} coefficients is not "
+                f"supported; use {', '.join(_COEFFICIENTS)}"
+            )
+        object.__setattr__(self, "size", (int(self.size[0]), int(self.size[1])))
+        object.__setattr__(self, "matrix", matrix)
+        object.__setattr__(self, "distortion", distortion)
+
+    @staticmethod
+    def from_info(info: Any, *, rectified: bool = False) -> "Camera":
+        """From a CameraInfo message of ROS 1 or 2, for the raw or the rectified image."""
+        k, d, p = (info.k, info.d, info.p) if hasattr(info, "k") else (info.K, info.D, info.P)
+        matrix = np.array(
+            np.reshape(p, (3, 4))[:, :3] if rectified else np.reshape(k, (3, 3)), float
+        )
+        binning = np.array([info.binning_x or 1, info.binning_y or 1])
+        matrix[:2, 2] -= info.roi.x_offset, info.roi.y_offset
+        matrix[:2] /= binning[:, None]
+        matrix[:2, 2] += 0.5 / binning - 0.5  # Pixel centres are at integers.
+        width, height = (info.roi.width or info.width, info.roi.height or info.height) // binning
+        if rectified:
+            return Camera((width, height), matrix)
+        return Camera((width, height), matrix, np.array(d), info.distortion_model)
+
+    @property
+    def focal(self) -> float:
+        return float(self.matrix[0, 0] + self.matrix[1, 1]) / 2
+
+    def mismatch(self, size: Size) -> str:
+        """Why this calibration does not hold for an image of that size; empty if it does."""
+        if size == self.size:
+            return ""
+        return "the calibration is for {}x{} images, not {}x{}".format(*self.size, *size)
+
+    def rays(self, pixels: Array) -> Array:
+        """The x/z and y/z of each pixel's line of sight."""
+        points = np.asarray(pixels, float).reshape(-1, 1, 2)
+        if not len(points) or (self.model != "equidistant" and not self.distortion.any()):
+            return (points[:, 0] - self.matrix[:2, 2]) / self.matrix.diagonal()[:2]
+        if self.model == "equidistant":
+            return cv2.fisheye.undistortPoints(points, self.matrix, self.distortion)[:, 0]
+        rays = _undistort(
+            points, self.matrix, self.distortion, R=None, P=None, criteria=_UNTIL_EXACT
+        )
+        return rays.reshape(-1, 2)
+
+    def lift(self, pixels: Array, depths: Array) -> Array:
+        """The points that lie at these depths behind the pixels."""
+        return np.column_stack([self.rays(pixels), np.ones(len(depths))]) * depths[:, None]
+
+    def project(self, points: Array) -> Array:
+        """The pixels of points in the optical frame."""
+        rows = np.ascontiguousarray(points, float).reshape(-1, 1, 3)
+        project = cv2.fisheye.projectPoints if self.model == "equidistant" else cv2.projectPoints
+        return project(rows, np.zeros(3), np.zeros(3), self.matrix, self.distortion)[0].reshape(
+            -1, 2
+        )

@@ -1,0 +1,56 @@
+"""Rigid transforms as 4x4 matrices."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from gam_recognition.pixels import Array
+
+
+def rigid(rotation: Array, position: Array) -> Array:
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = rotation, np.ravel(position)
+    return matrix
+
+
+def from_quaternion(position: Array, orientation: Array) -> Array:
+    """The orientation is x, y, z, w."""
+    return rigid(Rotation.from_quat(orientation).as_matrix(), position)
+
+
+def quaternion_of(matrix: Array) -> Array:
+    """Of unit length, as x, y, z, w with w not negative."""
+    quaternion = Rotation.from_matrix(np.array(matrix[:3, :3])).as_quat()
+    return quaternion if quaternion[3] >= 0 else -quaternion
+
+
+def apply(matrix: Array, points: Array) -> Array:
+    return points @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def cross_matrix(vectors: Array) -> Array:
+    """For each vector v, the matrix that multiplies as v x."""
+    return np.cross(np.eye(3), vectors[..., None, :])
+
+
+def difference(first: Array, second: Array) -> tuple[float, float]:
+    """The distance and the angle, in degrees, between two poses."""
+    cosine = (np.trace(first[:3, :3].T @ second[:3, :3]) - 1) / 2
+    distance = float(np.linalg.norm(first[:3, 3] - second[:3, 3]))
+    return distance, float(np.degrees(np.arccos(np.clip(cosine, -1, 1))))
+
+
+def align(source: Array, target: Array) -> Array:
+    """The rigid transform that best carries one set of points onto another."""
+    source_mean, target_mean = source.mean(axis=0), target.mean(axis=0)
+    turn = Rotation.align_vectors(target - target_mean, source - source_mean)[0].as_matrix()
+    return rigid(turn, target_mean - turn @ source_mean)
+
+
+def frame_along(normal: Array, hint: Array) -> Array:
+    """A rotation whose z is `normal`, and whose x is as near to `hint` as it can be."""
+    z = normal / np.linalg.norm(normal)
+    y = np.cross(
+        z, hint if abs(z @ hint) < 0.99 * np.linalg.norm(hint) else np.roll(hint, 1) * [1, -1, 1]
+    )
+    y /= np.linalg.norm(y)
+    return np.column_stack([np.cross(y, z), y, z])

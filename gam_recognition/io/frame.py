@@ -1,0 +1,36 @@
+"""A frame from any source."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from gam_recognition.geometry.camera import Camera
+from gam_recognition.geometry.frames import FrameTree
+from gam_recognition.pixels import Array
+
+Warn = Callable[[str], None]
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    source: str
+    index: int
+    """In its video or bag; 0 for a still image."""
+    name: str
+    """A still image's file name, or else the index."""
+    image: Array
+    stamp: int | None = None
+    """Nanoseconds."""
+    camera: Camera | None = None
+    depth: Array | None = None
+    frame_id: str = "camera"
+    transforms: FrameTree | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """An image, a video or a bag. `frames` starts from the beginning at each call."""
+
+    name: str
+    is_stream: bool
+    length: int | None
+    frames: Callable[[], Iterator[Frame]]

@@ -1,0 +1,91 @@
+"""Image files."""
+
+import re
+from functools import lru_cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from gam_recognition.errors import InputError
+from gam_recognition.pixels import MAX_PIXELS, Array
+
+HEIC_SUFFIXES = {".heic", ".heif"}
+IMAGE_SUFFIXES = HEIC_SUFFIXES | {
+    *(".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".webp", ".tif", ".tiff", ".pgm", ".ppm", ".pnm")
+}
+
+
+def read_image(path: str | Path) -> Array:
+    """Read a grey, BGR or BGRA image, turned upright as its EXIF tag says."""
+    try:
+        with Image.open(path) as file:
+            if file.width * file.height > MAX_PIXELS:
+                raise ValueError(f"larger than the limit of {MAX_PIXELS // 10**6} megapixels")
+            return _to_array(ImageOps.exif_transpose(file))
+    except UnidentifiedImageError:
+        heic = Path(path).suffix.lower() in HEIC_SUFFIXES
+        cause = "HEIC is not supported; export it as JPEG" if heic else "not a readable image"
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        cause = getattr(error, "strerror", None) or str(error)
+    raise InputError(f"{path}: {cause}")
+
+
+def _to_array(image: Image.Image) -> Array:
+    if image.mode.startswith("I"):
+        return np.asarray(image).astype(np.uint16)
+    if image.mode in ("RGBA", "LA", "PA") or "transparency" in image.info:
+        return cv2.cvtColor(np.asarray(image.convert("RGBA")), cv2.COLOR_RGBA2BGRA)
+    if image.mode in ("1", "L"):
+        return np.array(image.convert("L"))
+    return cv2.cvtColor(np.asarray(image.convert("RGB")), cv2.COLOR_RGB2BGR)
+
+
+def write_image(path: Path, image: Array) -> None:
+    if path.suffix.lower() not in IMAGE_SUFFIXES or not cv2.haveImageWriter(path.name):
+        raise InputError(f"{path}: give the picture a suffix such as .png or .jpg")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
+
+
+def list_images(folder: Path) -> list[Path]:
+    """The images in a folder, by name, without hidden files and files of other kinds."""
+    images = [
+        path
+        for path in folder.iterdir()
+        if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
+    ]
+    if not images:
+        raise InputError(f"{folder}: no images in this folder")
+    return sorted(images, key=natural_order)
+
+
+def natural_order(path: Path) -> str:
+    """A key that puts frame 9 before frame 10."""
+    return re.sub(r"\d+", lambda run: run[0].zfill(20), path.name)
+
+
+def companion(folder: Path, name: str, what: str) -> Path:
+    """The image in `folder` that has the same stem as the named photo or frame number."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder")
+    by_stem = _by_stem(folder, folder.stat().st_mtime_ns)
+    for stem in (Path(name).stem.lower(), name.lower()):
+        if stem in by_stem:
+            return by_stem[stem]
+    raise InputError(f"{folder}: no {what} for {name}")
+
+
+@lru_cache(maxsize=4)
+def _by_stem(folder: Path, changed: int) -> dict[str, Path]:
+    paths = list_images(folder)
+    numbered = {str(int(path.stem)): path for path in paths if path.stem.isdecimal()}
+    return numbered | {path.stem.lower(): path for path in paths}
+
+
+def read_depth(path: Path) -> Array:
+    depth = read_image(path)
+    if depth.dtype != np.uint16:
+        raise InputError(f"{path}: depth must be a 16-bit image of millimetres")
+    return depth

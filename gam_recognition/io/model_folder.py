@@ -1,0 +1,70 @@
+"""A folder of model files."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from gam_recognition.errors import InputError
+from gam_recognition.io.model_file import SUFFIX, AnyModel, load_model
+
+
+def model_files(folder: Path) -> list[Path]:
+    """By name; none if the folder does not exist."""
+    return sorted(
+        path
+        for path in folder.glob("*")
+        if path.suffix.lower() == SUFFIX and not path.name.startswith(".")
+    )
+
+
+def find_models(source: str | Path) -> list[Path]:
+    """The files that a folder or a single file stands for: at least one."""
+    source = Path(source)
+    if not source.exists():
+        raise InputError(f"{source}: no such model folder")
+    paths = model_files(source) if source.is_dir() else [source]
+    if not paths:
+        raise InputError(f"{source}: no {SUFFIX} models in this folder; teach an object first")
+    return paths
+
+
+def load_models(source: str | Path) -> list[AnyModel]:
+    """Read every model of a folder, or one file."""
+    return [load_model(path) for path in find_models(source)]
+
+
+class ModelFolder:
+    """Keeps up with a folder. A damaged file costs only its own object."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._loaded: dict[str, tuple[tuple[int, ...], AnyModel | str]] = {}
+
+    def names(self) -> list[str]:
+        return [path.stem for path in model_files(self.folder)]
+
+    def path(self, name: str) -> Path | None:
+        return next((path for path in model_files(self.folder) if path.stem == name), None)
+
+    def load(self, names: Collection[str]) -> tuple[list[AnyModel], list[str]]:
+        """These models, and what is wrong with those that cannot be read. Only changed files are read."""
+        loaded = {}
+        for path in model_files(self.folder):
+            if path.stem not in names:
+                continue
+            try:
+                status = path.stat()
+                stamp = (status.st_ino, status.st_size, status.st_mtime_ns)
+            except FileNotFoundError:  # Forgotten just now.
+                continue
+            known = self._loaded.get(path.stem)
+            try:
+                loaded[path.stem] = (
+                    known if known and known[0] == stamp else (stamp, load_model(path))
+                )
+            except InputError as error:
+                loaded[path.stem] = stamp, str(error)
+        self._loaded = loaded
+        results = [result for _, result in loaded.values()]
+        return [r for r in results if not isinstance(r, str)], [
+            r for r in results if isinstance(r, str)
+        ]

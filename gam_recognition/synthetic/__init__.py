@@ -1,0 +1,1 @@
+"""Rendered scenes with exact masks, depth and poses, for the demo, tests and benchmarks."""

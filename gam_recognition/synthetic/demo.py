@@ -1,0 +1,63 @@
+"""The demo's models and frames."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from gam_recognition.appearance.model import Model
+from gam_recognition.appearance.teaching import teach
+from gam_recognition.articulated.model import PartsModel
+from gam_recognition.articulated.planar import motion_of
+from gam_recognition.articulated.teaching import teach_parts
+from gam_recognition.geometry.camera import Camera
+from gam_recognition.geometry.grasp import mark_point
+from gam_recognition.pixels import Array, to_bgr
+from gam_recognition.synthetic import mechanisms, scenes
+from gam_recognition.synthetic.shapes import Shape
+
+TABLE_WIDTH = 640
+"""A demo frame shows the table on the left and the arm on the right."""
+
+_ARM_SIZE = (300, 480)
+
+
+def teach_shape(shape: Shape, views: int = 8) -> Model:
+    """With automatic masks. It is metric, in the shape's own frame, unless one photo shows it."""
+    photos = scenes.photograph(shape, views)
+    images, camera = [photo.image for photo in photos], photos[0].camera
+    if len(photos) == 1:
+        return teach(
+            shape.name, images, camera=camera, size=float(np.linalg.norm(shape.faces[0].right))
+        )
+    return teach(
+        shape.name, images, camera=camera, poses=[np.linalg.inv(photo.poses[0]) for photo in photos]
+    )
+
+
+def teach_mechanism(name: str, mechanism: mechanisms.Mechanism) -> PartsModel:
+    examples = [mechanisms.posed(mechanism, seed).image for seed in range(8)]
+    return teach_parts(name, mechanisms.model_image(mechanism), examples)
+
+
+def demo_models() -> Iterator[Model | PartsModel]:
+    cereal, soup, leaflet = scenes.products()
+    yield mark_point(teach_shape(cereal), "front", 0, 320, 230)
+    yield teach_shape(soup)
+    yield mark_point(teach_shape(leaflet), "corner", 0, 180, 335)
+    yield teach_mechanism("arm", mechanisms.chain())
+
+
+def demo_frames(count: int) -> Iterator[tuple[Array, Camera]]:
+    arm = mechanisms.chain()
+    base = motion_of((150, 430, 1.2, 1), np.array(arm[0].axis))
+    for index, rendering in enumerate(scenes.sweep(max(count, 90))):
+        if index == count:
+            return
+        phase = 2 * np.pi * index / 90
+        motions = mechanisms.link_motions(
+            arm, base, (0, 0.6 + 0.35 * np.sin(phase), -0.6 * np.cos(2 * phase))
+        )
+        picture = mechanisms.paint(mechanisms.polygons_of(arm, motions), _ARM_SIZE, 2, index)
+        size = (TABLE_WIDTH + _ARM_SIZE[0], _ARM_SIZE[1])
+        yield np.hstack([rendering.image, to_bgr(picture)]), replace(rendering.camera, size=size)
