@@ -1,0 +1,58 @@
+"""Action servers that wait without blocking their node."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.task import Future
+
+from gam_recognition.nodes.managed import ManagedNode
+
+_POLL = 0.02
+
+
+class Action:
+    """It lives as long as its node, so that goals can still be answered after deactivation."""
+
+    def __init__(
+        self, node: ManagedNode, kind: Any, name: str, execute: Callable[[Any], Awaitable[Any]]
+    ) -> None:
+        self._node, self._kind = node, kind
+        self._sleepers: list[Future] = []
+        self._timer = node.create_timer(_POLL, self._wake, clock=node.wall_clock)
+        self._timer.cancel()
+        self._server = ActionServer(
+            node,
+            kind,
+            name,
+            execute,
+            callback_group=ReentrantCallbackGroup(),
+            goal_callback=lambda _: (
+                GoalResponse.ACCEPT if node.state == "active" else GoalResponse.REJECT
+            ),
+            cancel_callback=lambda _: CancelResponse.ACCEPT,
+        )
+
+    async def goes_on(self, goal: Any) -> bool:
+        """Let the node work for a moment. False if the goal was canceled or the node stopped."""
+        self._sleepers.append(future := Future(executor=self._node.executor))
+        if self._timer.is_canceled():
+            self._timer.reset()
+        await future
+        return not goal.is_cancel_requested and self._node.state == "active"
+
+    def _wake(self) -> None:
+        sleepers, self._sleepers = self._sleepers, []
+        self._timer.cancel()
+        for future in sleepers:
+            future.set_result(None)
+
+    def finish(self, goal: Any, error: int, message: str, **fields: Any) -> Any:
+        if error == self._kind.Result.NONE:
+            goal.succeed()
+        elif goal.is_cancel_requested:
+            goal.canceled()
+        else:
+            goal.abort()
+        return self._kind.Result(error=error, message=message, **fields)

@@ -1,0 +1,218 @@
+"""Between the library's results and this package's messages."""
+
+import array
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from gam_recognition import messages
+from gam_recognition.appearance.matches import COLUMNS, FrameMatches, ObjectMatches, rescale_matches
+from gam_recognition.appearance.model import Model
+from gam_recognition.errors import InputError
+from gam_recognition.io.model_file import AnyModel
+from gam_recognition.messages import Fields
+from gam_recognition.pixels import MAX_PIXELS, Array
+from gam_recognition.results import Detection, Result
+
+MAX_MATCHES = 50_000
+
+
+@cache
+def _member_type(kind: Any, field: str) -> Any:
+    package, name = (
+        kind.get_fields_and_field_types()[field].removeprefix("sequence<").rstrip(">").split("/")
+    )
+    return getattr(import_module(f"{package}.msg"), name)
+
+
+def to_message(kind: Any, fields: Fields) -> Any:
+    message = kind()
+    _fill(message, fields)
+    return message
+
+
+def _fill(message: Any, fields: Fields) -> None:
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            _fill(getattr(message, name), value)
+        elif isinstance(value, np.ndarray):
+            # Anything but the field's own array type is checked element by element.
+            target = getattr(message, name)
+            if isinstance(target, array.array):
+                target.frombytes(
+                    np.ascontiguousarray(value, target.typecode).data.cast("B")
+                    if value.size
+                    else b""
+                )
+            else:
+                target[:] = value
+        elif isinstance(value, list) and value and isinstance(value[0], dict):
+            setattr(
+                message,
+                name,
+                [to_message(_member_type(type(message), name), item) for item in value],
+            )
+        else:
+            setattr(message, name, value)
+
+
+def _stats(ms: dict[str, float], counts: dict[str, int]) -> Fields:
+    return {
+        "stages": list(ms),
+        "ms": np.array([*ms.values()]),
+        "counters": list(counts),
+        "counts": np.array([*counts.values()]),
+    }
+
+
+def view_matches(frame: FrameMatches) -> Fields:
+    return {
+        "image_size": np.array(frame.image_size),
+        "working_size": np.array(frame.working_size),
+        "objects": [
+            {"name": o.name, "version": o.version, "matches": o.matches} for o in frame.objects
+        ],
+        "stats": _stats(frame.ms, frame.counts),
+    }
+
+
+def frame_matches(parts: list[Any]) -> FrameMatches:
+    """One frame's ViewMatches, from one matcher or several, in the first one's working size."""
+    objects: dict[str, ObjectMatches] = {}
+    ms: dict[str, float] = {}
+    counts: dict[str, int] = {}
+    (width, height), (work_width, work_height) = (
+        parts[0].image_size.tolist(),
+        parts[0].working_size.tolist(),
+    )
+    for part in parts:
+        own_width, own_height = part.working_size.tolist()
+        if part.image_size.tolist() != [width, height] or not (
+            0 < own_width <= width and 0 < own_height <= height and width * height <= MAX_PIXELS
+        ):
+            raise InputError(f"the matches of {part.matcher} have an impossible image size")
+        for found in part.objects:
+            if len(found.matches) % COLUMNS or len(found.matches) > MAX_MATCHES * COLUMNS:
+                raise InputError(f"the matches of {part.matcher} are truncated or too many")
+            rows = np.frombuffer(found.matches, np.float32).reshape(-1, COLUMNS)
+            if own_width != work_width:
+                rows = rescale_matches(
+                    rows, (own_width, own_height), (work_width, work_height)
+                ).astype(np.float32)
+            objects.setdefault(found.name, ObjectMatches(found.name, found.version, rows))
+        for stage, time in zip(part.stats.stages, part.stats.ms, strict=False):
+            ms[stage] = max(ms.get(stage, 0), time)
+        for counter, count in zip(part.stats.counters, part.stats.counts, strict=False):
+            counts[counter] = counts.get(counter, 0) + count
+    return FrameMatches(
+        (width, height),
+        (work_width, work_height),
+        tuple(objects[name] for name in sorted(objects)),
+        ms,
+        counts,
+    )
+
+
+def _optional_pose(matrix: Array | None) -> Fields:
+    return {} if matrix is None else {"has_pose": True, "pose": messages.pose(matrix)}
+
+
+def _detection(found: Detection, prefix: str) -> Fields:
+    fields = {
+        "object": found.object,
+        "instance": found.instance,
+        "id": messages.instance_id(found, prefix),
+        "score": float(found.score),
+        "bbox": np.array(found.bbox),
+        "outline": [{"points": polygon} for polygon in found.outline],
+        "no_pose_reason": found.no_pose_reason,
+        "grasp_points": [
+            {
+                "name": p.name,
+                "visible": p.visible,
+                "has_pixel": p.pixel is not None,
+                "pixel": np.array(p.pixel or (0, 0)),
+            }
+            | _optional_pose(p.frame)
+            for p in found.grasp_points
+        ],
+        "parts": [
+            {
+                "name": p.name,
+                "found": p.found,
+                "score": p.score,
+                "x": p.x,
+                "y": p.y,
+                "angle": p.angle,
+            }
+            | {"covariance": np.zeros(9) if p.covariance is None else p.covariance.ravel()}
+            | _optional_pose(p.frame)
+            for p in found.parts
+        ],
+        "joints": [
+            {
+                key: getattr(j, key)
+                for key in ("name", "type", "parent", "child", "position", "found")
+            }
+            for j in found.joints
+        ],
+    }
+    if found.pose:
+        fields |= {
+            "has_pose": True,
+            "pose": {
+                "pose": messages.pose(found.pose.matrix),
+                "covariance": found.pose.covariance.ravel(),
+            },
+        }
+    if found.box:
+        fields |= {
+            "has_box": True,
+            "box_pose": messages.pose(found.box.frame),
+            "box_size": messages.vector(found.box.size),
+        }
+    return fields
+
+
+def detections(header: Any, result: Result, searched: list[str], prefix: str) -> Fields:
+    found = [_detection(detection, prefix) for detection in result.detections]
+    return {
+        "header": header,
+        "searched": searched,
+        "detections": found,
+        "stats": _stats(result.stage_ms, result.counts),
+    }
+
+
+def configurations(header: Any, result: Result) -> Fields:
+    return {
+        "header": header,
+        "gams": [
+            {"object": g.object, "view": g.view, "size": g.size, "matches": g.matches}
+            for g in result.gams
+        ],
+        "configurations": [
+            {
+                "object": c.object,
+                "gams": np.array(c.gams),
+                "score": c.score,
+                "evidence": c.evidence,
+                "instance": -1 if c.instance is None else c.instance,
+            }
+            for c in result.configurations
+        ],
+    }
+
+
+def model_info(model: AnyModel) -> Fields:
+    if isinstance(model, Model):
+        details = {
+            "kind": "appearance",
+            "views": len(model.views),
+            "metric": model.surface is not None,
+        }
+    else:
+        details = {"kind": "parts", "views": len(model.images)}
+    return {"name": model.name, "version": model.version, **details}

@@ -1,0 +1,89 @@
+"""RViz markers and point clouds of the detected objects."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from sensor_msgs.msg import PointField
+from visualization_msgs.msg import Marker
+
+from gam_recognition import messages
+from gam_recognition.drawing.overlay import colour_of
+from gam_recognition.geometry.surface import Surface
+from gam_recognition.geometry.transforms import apply
+from gam_recognition.messages import Fields
+from gam_recognition.results import Detection, Result
+
+_ARROW = 0.04
+_POINT = np.dtype([("xyz", "<f4", 3), ("instance", "<u4")])
+
+
+def markers(header: Any, result: Result, prefix: str) -> Fields:
+    # They expire, so that nothing stays on screen when the camera stops.
+    common = {"header": header, "lifetime": {"sec": 1}}
+    shown = [
+        common | {"ns": messages.instance_id(detection, prefix), "id": number} | marker
+        for detection in result.detections
+        for number, marker in enumerate(_markers_of(detection))
+    ]
+    return {"markers": [{"header": header, "action": Marker.DELETEALL}, *shown]}
+
+
+def _markers_of(detection: Detection) -> Iterator[Fields]:
+    colour = dict(zip("bgr", (channel / 255 for channel in colour_of(detection)), strict=True))
+    if box := detection.box:
+        pose = messages.pose(box.frame)
+        yield {
+            "type": Marker.CUBE,
+            "pose": pose,
+            "scale": messages.vector(np.maximum(box.size, 1e-3)),
+            "color": colour | {"a": 0.35},
+        }
+        yield {
+            "type": Marker.TEXT_VIEW_FACING,
+            "pose": pose,
+            "scale": {"z": 0.02},
+            "color": dict.fromkeys("rgba", 1.0),
+            "text": detection.object,
+        }
+    for point in detection.grasp_points:
+        if point.frame is not None:
+            ends = [
+                messages.vector(end)
+                for end in apply(point.frame, np.array([[0, 0, _ARROW], [0, 0, 0]]))
+            ]
+            scale = messages.vector((0.004, 0.009, 0.012))
+            yield {
+                "type": Marker.ARROW,
+                "points": ends,
+                "scale": scale,
+                "color": colour | {"a": 1.0 if point.visible else 0.3},
+            }
+
+
+def cloud(header: Any, result: Result, surfaces: Mapping[str, Surface]) -> Fields:
+    """The whole taught surface of each object with a pose, hidden sides included."""
+    parts = [np.zeros(0, _POINT)]
+    for detection in result.detections:
+        if detection.pose:
+            surface = surfaces[detection.object].cloud
+            parts.append(np.zeros(len(surface), _POINT))
+            parts[-1]["xyz"], parts[-1]["instance"] = (
+                apply(detection.pose.matrix, surface),
+                detection.instance,
+            )
+    points = np.concatenate(parts)
+    kinds = {**dict.fromkeys("xyz", PointField.FLOAT32), "instance": PointField.UINT32}
+    return {
+        "header": header,
+        "height": 1,
+        "width": len(points),
+        "fields": [
+            {"name": name, "offset": 4 * i, "datatype": kind, "count": 1}
+            for i, (name, kind) in enumerate(kinds.items())
+        ],
+        "point_step": _POINT.itemsize,
+        "row_step": points.nbytes,
+        "is_dense": True,
+        "data": points.view(np.uint8),
+    }

@@ -1,0 +1,60 @@
+"""Gathering each frame's matches from several matchers."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from gam_recognition.geometry.frames import nanoseconds
+
+_SILENT_AFTER = 1.5
+_MAX_WAIT = 0.3
+
+
+@dataclass
+class PendingFrame:
+    stamp: int
+    arrived: float
+    parts: dict[str, Any] = field(default_factory=dict)
+    passed_by: set[str] = field(default_factory=set)
+    """Matchers that skipped this frame."""
+
+    @property
+    def messages(self) -> list[Any]:
+        return [self.parts[name] for name in sorted(self.parts)]
+
+
+class Merger:
+    """A frame is complete when each live matcher has sent it or skipped it. Times are seconds."""
+
+    def __init__(self) -> None:
+        self.pending: list[PendingFrame] = []
+        self._heard: dict[str, tuple[float, int, list[str]]] = {}
+
+    def add(self, message: Any, now: float) -> None:
+        stamp, name = nanoseconds(message.header.stamp), message.matcher
+        self._heard = {other: self._heard[other] for other in self.live(now)}
+        self._heard[name] = now, stamp, list(message.searched)
+        frame = next((f for f in self.pending if f.stamp == stamp and name not in f.parts), None)
+        if frame is None:
+            ahead = {
+                other for other, (_, latest, _) in self._heard.items() if 0 < latest - stamp < 1e9
+            }
+            self.pending.append(frame := PendingFrame(stamp, now, passed_by=ahead))
+            self.pending.sort(key=lambda f: f.stamp)
+        frame.parts[name] = message
+        for earlier in self.pending:
+            if earlier.stamp < stamp:
+                earlier.passed_by.add(name)
+
+    def live(self, now: float) -> dict[str, list[str]]:
+        """The matchers that were heard lately, and their objects."""
+        return {
+            name: objects
+            for name, (heard, _, objects) in self._heard.items()
+            if now - heard < _SILENT_AFTER
+        }
+
+    def is_complete(self, frame: PendingFrame, now: float) -> bool:
+        return (
+            now - frame.arrived > _MAX_WAIT
+            or self.live(now).keys() <= frame.parts.keys() | frame.passed_by
+        )

@@ -1,0 +1,147 @@
+"""Every parameter, declared once. config/ and docs/nodes.md are tested against these tables."""
+
+from dataclasses import dataclass
+
+from gam_recognition.appearance.matching import DEFAULT_MAX_SIZE, MAX_SIZE_RANGE
+from gam_recognition.io.stamps import DEPTH_TOLERANCE
+from gam_recognition.results import DEFAULT_MIN_SCORE, MIN_SCORE_RANGE
+from gam_recognition.threads import MAX_THREADS
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    default: bool | int | float | str
+    description: str
+    limits: tuple[float, float] | None = None
+    choices: tuple[str, ...] = ()
+    live: bool = True
+    """Whether it can be changed while the node runs."""
+
+
+_COMMON = (
+    Parameter(
+        "autostart",
+        True,
+        "Configure and activate at once, without a lifecycle manager.",
+        live=False,
+    ),
+    Parameter(
+        "transport",
+        "auto",
+        "Which form of the image topic to read; auto prefers raw.",
+        choices=("auto", "raw", "compressed"),
+    ),
+    Parameter(
+        "reliability",
+        "auto",
+        "Of the camera subscriptions; auto matches the publisher.",
+        choices=("auto", "reliable", "best_effort"),
+    ),
+)
+_MODELS = Parameter(
+    "models",
+    "",
+    "Folder of model files. If empty, they come from model_builder over ROS.",
+    live=False,
+)
+_THREADS = Parameter(
+    "threads", 0, "Worker threads; 0 for one a processor, up to 4.", (0, MAX_THREADS)
+)
+_SEARCH = (
+    _THREADS,
+    Parameter(
+        "track",
+        True,
+        "Follow objects from frame to frame. If false, each frame is searched afresh.",
+    ),
+    Parameter("objects", "", "Comma-separated names to look for; empty for all."),
+)
+_GEOMETRY = (
+    Parameter(
+        "rectified",
+        "auto",
+        "Whether the image is rectified; auto goes by the topic's name.",
+        choices=("auto", "yes", "no"),
+    ),
+    Parameter(
+        "depth_tolerance",
+        DEPTH_TOLERANCE,
+        "Seconds by which the stamps of depth and image may differ.",
+        (0, 1),
+    ),
+    Parameter(
+        "check_depth_frame",
+        True,
+        "Refuse depth whose frame_id is not the image's, as unregistered.",
+    ),
+)
+_RESULTS = (
+    Parameter(
+        "min_score", DEFAULT_MIN_SCORE, "Detections that score less are dropped.", MIN_SCORE_RANGE
+    ),
+    Parameter("publish_tf", True, "Publish a TF frame for each object, grasp point and part."),
+)
+
+NODES = {
+    "model_builder": (
+        *_COMMON,
+        Parameter("models", "models", "Folder of model files.", live=False),
+        Parameter(
+            "photos",
+            "",
+            "The only folder that teaching may read from. If empty, it can only capture.",
+            live=False,
+        ),
+        _THREADS,
+        *_GEOMETRY,
+    ),
+    "view_matcher": (
+        *_COMMON,
+        _MODELS,
+        *_SEARCH,
+        Parameter("shares", 1, "Among how many matchers the objects are divided.", (1, 64)),
+        Parameter("share", 0, "Which of those shares this matcher takes.", (0, 63)),
+        Parameter(
+            "max_size",
+            DEFAULT_MAX_SIZE,
+            "Larger images are scaled down to this longer side.",
+            MAX_SIZE_RANGE,
+        ),
+    ),
+    "gam_scorer": (
+        *_COMMON,
+        _MODELS,
+        *_RESULTS,
+        *_GEOMETRY,
+        Parameter(
+            "collision_objects",
+            True,
+            "Keep MoveIt's planning scene up to date, if moveit_msgs is installed.",
+        ),
+        Parameter(
+            "collision_timeout",
+            1.0,
+            "Seconds after which an object that is not seen leaves the planning scene.",
+            (0.1, 3600),
+        ),
+    ),
+    "part_tracker": (
+        *_COMMON,
+        _MODELS,
+        *_SEARCH,
+        *_RESULTS,
+        *_GEOMETRY,
+        Parameter(
+            "work_plane",
+            "",
+            "a, b, c, d of the plane ax + by + cz + d = 0 in which parts lie, in the optical frame.",
+        ),
+        Parameter(
+            "metres_per_pixel",
+            0.0,
+            "Gives prismatic joints in metres without depth or a work plane; 0 if unknown.",
+            (0, 1),
+        ),
+    ),
+}

@@ -1,0 +1,65 @@
+"""Starting and ending a ROS process."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import rclpy
+from ament_index_python.packages import get_package_share_directory
+from rclpy.exceptions import ParameterException
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+
+_PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+_OLD_VARIABLE_DISTROS = ("", "humble", "iron", "jazzy")
+
+
+def use_transport_profile() -> None:
+    """Give Fast DDS room for images, unless the user has a profile of their own."""
+    if any(name in os.environ for name in _PROFILE_VARIABLES) or any(
+        Path().glob("DEFAULT_FAST*_PROFILES.xml")
+    ):
+        return
+    variable = _PROFILE_VARIABLES[os.environ.get("ROS_DISTRO", "") not in _OLD_VARIABLE_DISTROS]
+    os.environ[variable] = str(
+        Path(get_package_share_directory("gam_recognition"), "config", "fastdds.xml")
+    )
+
+
+@contextmanager
+def ros_context(arguments: list[str] | None = None) -> Iterator[None]:
+    """rclpy, with signals left to Python, so that nodes can still publish while they end."""
+    use_transport_profile()
+    rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        yield
+    finally:
+        rclpy.try_shutdown()
+
+
+def run_node(make: Callable[[], Any]) -> int:
+    stopping: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda received, _: stopping.append(received))
+    with ros_context():
+        try:
+            node = make()
+        except ParameterException as error:
+            print(
+                f"{Path(sys.argv[0]).name}: {' '.join(map(str, error.args[:1]))}",
+                *error.args[1:],
+                file=sys.stderr,
+            )
+            return 2
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        node.begin()
+        while not stopping:
+            executor.spin_once(timeout_sec=0.2)
+        node.end()
+        node.destroy_node()
+    return 0

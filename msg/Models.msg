@@ -1,0 +1,3 @@
+# The models that model_builder holds. Published latched, at each change.
+
+ModelInfo[] models

@@ -1,0 +1,2 @@
+# x and y in turn, in image pixels.
+int32[] points
