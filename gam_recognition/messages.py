@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+import cv2
 import numpy as np
 
 from gam_recognition.geometry.camera import Camera
@@ -49,6 +50,11 @@ def image(head: Any, pixels: Array) -> Fields:
         "step": len(data) // height,
         "data": data,
     }
+
+
+def jpeg(head: Any, pixels: Array) -> Fields:
+    data = cv2.imencode(".jpg", pixels)[1].ravel()
+    return {"header": head, "format": "bgr8; jpeg compressed bgr8", "data": data}
 
 
 def camera_info(head: Any, camera: Camera) -> Fields:

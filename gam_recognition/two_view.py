@@ -15,6 +15,9 @@ from gam_recognition.pixels import Array
 MAX_MATCHES = 50_000
 DEFAULT_THRESHOLD = 3.0
 
+_GAM_THRESHOLDS_ACROSS = 45
+"""The paper's 1/15 of the image would chain thousands of dense mismatches into GAMs."""
+
 
 @dataclass(frozen=True, eq=False)
 class TwoViewResult:
@@ -90,7 +93,7 @@ def filter_affine_matches(
     extent = max(float(np.ptp(rows[:, 1:5].T.copy(), axis=1).max()), 1) if count else 1
     try:
         inliers, labels, fundamental, homography = _core.filter_two_views(
-            rows, extent / float(__import__("os").environ.get("TVT", 40)), threshold
+            rows, extent / _GAM_THRESHOLDS_ACROSS, threshold
         )
     except ValueError as error:
         raise InputError(str(error)) from None

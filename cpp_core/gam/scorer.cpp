@@ -107,19 +107,22 @@ Candidate measure(Instance instance, const ObjectMatches& object, const std::vec
 /// The share of a candidate's places that lie where the views of `other` put the object.
 float share_within(const Candidate& candidate, const Instance& other, const ViewGraph& graph,
                    const std::vector<Gam>& gams, int grid_width, float margin) {
-  std::vector<std::pair<int, LocalMap>> outlines;
-  for (int g : other.gams) {
-    if (3 * gams[g].size > gams[other.gams[0]].size) outlines.emplace_back(gams[g].view, gams[g].overall.inverse());
-  }
+  // A GAM on one face misplaces the rest of its view, so the GAMs vote by their sizes.
+  std::vector<LocalMap> to_views;
+  float votes = 0;
+  for (int g : other.gams) to_views.push_back(gams[g].overall.inverse()), votes += gams[g].size;
   float within = 0, total = 1e-6f;
   for (const Place& place : candidate.places) {
     Vec2 point = kPitch * Vec2(place.index % grid_width, place.index / grid_width);
     const Vec2 inward = other.centre - point;
     point += inward * std::min(1.f, margin * other.reach / (inward.norm() + 1e-3f));
     total += std::abs(place.evidence);
-    within += std::abs(place.evidence) * std::any_of(outlines.begin(), outlines.end(), [&](const auto& outline) {
-      return graph.silhouette(outline.first).mask.at(outline.second(point));
-    });
+    float inside = 0;
+    for (size_t k = 0; k < to_views.size(); ++k) {
+      const Gam& gam = gams[other.gams[k]];
+      if (graph.silhouette(gam.view).mask.at(to_views[k](point))) inside += gam.size;
+    }
+    if (inside > TUNE(EVOTE, 0.35) * votes) within += std::abs(place.evidence);
   }
   return within / total;
 }
@@ -142,8 +145,8 @@ void arbitrate(std::vector<Candidate>& candidates, const std::vector<ObjectMatch
       const bool same_side = std::any_of(other.gams.begin(), other.gams.end(), [&](int g) {
         return own_gams[g].view == own_gams[instance.gams[0]].view;
       });
-      const float share = share_within(candidates[i], other, *objects[other.object].graph, gams[other.object], owners.width, !same_side && candidates[i].shown < TUNE(ESHOWN, 0.6) ? TUNE(EMARGIN, 0.35) : 0);
-      shadowed = own < TUNE(ECHO, 0.25) * other.evidence ? share > 0.3f : share > 0.6f && !same_side;
+      const float share = share_within(candidates[i], other, *objects[other.object].graph, gams[other.object], owners.width, !same_side && candidates[i].shown < TUNE(ESHOWN, 0.6) ? TUNE(EMARGIN, 0.2) : 0);
+      shadowed = own < TUNE(ECHO, 0.25) * other.evidence ? share > TUNE(ESHARE, 0.55) : share > TUNE(ESHARE2, 0.7) && !same_side;
     }
     instance.evidence = shadowed ? 0 : own;
     instance.accepted = !shadowed && own >= min_evidence;

@@ -12,8 +12,8 @@ namespace {
 
 using Matrix = PointPairs::Matrix;
 
-constexpr int kPlaneSamples = 40, kFundamentalSamples = 80, kParallaxSamples = 120;
-constexpr size_t kMaxFitPairs = 400;
+constexpr int kPlaneSamples = 40, kFundamentalSamples = 80, kParallaxSamples = 80, kMaxNearMisses = 8;
+constexpr size_t kMaxFitPairs = 400, kTypicalGams = 4;
 
 /// Points stray farther from a homography than from a line, and real walls are not quite flat.
 constexpr float kPlaneSlack = 2;
@@ -21,6 +21,7 @@ constexpr float kPlaneSlack = 2;
 struct Model {
   Matrix matrix = Matrix::Zero();
   float support = 0;
+  int near_misses = 0;  // Guesses that were refitted though they did not lead.
 };
 
 /// The paper fits the largest GAM, then adds the next while the inliers grow. One flat GAM, or one
@@ -30,10 +31,25 @@ class Filter {
  public:
   Filter(const Matches& matches, const std::vector<std::vector<int>>& gams, float threshold)
       : pairs_(matches), threshold_(threshold), trust_(matches.size()) {
+    // A match counts by its GAM's size, and by whether it turns and scales as a large GAM does.
+    std::vector<Mat2> typical;
+    for (size_t g = 0; g < std::min(gams.size(), kTypicalGams) && gams[g].size() >= std::max<size_t>(3, std::min<size_t>(6, gams[0].size())); ++g) {
+      for (size_t k = 0; k < 3; ++k) typical.push_back(matches[gams[g][(2 * k + 1) * gams[g].size() / 6]].map.linear);
+    }
+    std::vector<int> unlikely;
     for (const auto& gam : gams) {
-      for (int id : gam) trust_[id] = std::min(1.f, float(gam.size() - 1) / 5 + 0.1f), order_.push_back(id);
+      for (int id : gam) {
+        const Mat2& own = matches[id].map.linear;
+        const size_t alike = std::count_if(typical.begin(), typical.end(), [&](const Mat2& other) {
+          return (own - other).squaredNorm() < square(TUNE(ALIKE, 0.45)) * other.squaredNorm();
+        });
+        const bool likely = 4 * alike >= typical.size() || gam.size() >= 8;
+        trust_[id] = std::min(1.f, float(gam.size() - 1) / 5 + TUNE(SINGLE, 0.3)) * (likely ? 1 : 0.1f);
+        (likely ? order_ : unlikely).push_back(id);
+      }
       if (gam.size() >= 3) trusted_ = order_.size();
     }
+    order_.insert(order_.end(), unlikely.begin(), unlikely.end());
     trusted_ = std::max(trusted_, std::min<size_t>(order_.size(), 16));
     largest_ = std::clamp<size_t>(gams[0].size(), 8, trusted_);
   }
@@ -48,12 +64,18 @@ class Filter {
 
   Model epipolar(const Model& plane) {
     Model best;
-    for (int i = 0; i < kFundamentalSamples; ++i) {
-      improve(best, pairs_.fit_fundamental(sample(order_, pool(i, kFundamentalSamples), 8)), false);
-    }
     const Eigen::ArrayXf on_plane = errors(plane.matrix, true);
-    std::vector<int> off;
-    std::copy_if(order_.begin(), order_.end(), std::back_inserter(off), [&](int id) { return !(on_plane[id] < 1); });
+    std::vector<int> on, off;
+    for (int id : order_) (on_plane[id] < 1 ? on : off).push_back(id);
+    const size_t trusted_off = std::count_if(&order_[0], &order_[0] + trusted_, [&](int id) { return !(on_plane[id] < 1); });
+    for (int i = 0; i < kFundamentalSamples; ++i) {
+      std::vector<int> ids = sample(order_, pool(i, kFundamentalSamples), 8);
+      if (i % 2 && on.size() >= 5 && trusted_off >= 4) {  // Eight points on one plane fix nothing.
+        ids = sample(off, 4 + (trusted_off - 4) * i / kFundamentalSamples, 4);
+        for (int id : sample(on, on.size(), 5)) ids.push_back(id);
+      }
+      improve(best, pairs_.fit_fundamental(ids), false);
+    }
     for (int i = 0; i < kParallaxSamples && off.size() >= 2; ++i) {
       const auto two = sample(off, std::min<size_t>(off.size(), 4 + i), 2);
       improve(best, pairs_.fundamental_from_parallax(plane.matrix, two[0], two[1]), false);
@@ -63,10 +85,19 @@ class Filter {
 
   /// Whether the inliers off the plane are no more than some epipole collects by chance.
   bool is_flat(const Model& plane, const Model& epipolar) const {
-    const Eigen::ArrayXf off = (errors(plane.matrix, true) < 4).select(0, trust_);
-    const float found = (errors(epipolar.matrix, false) < 1).select(off, 0).sum();
+    const Eigen::ArrayXf from_plane = pairs_.transfer_errors(plane.matrix), from_line = pairs_.epipolar_errors(epipolar.matrix);
+    std::vector<float> squares;
+    for (size_t i = 0; i < trusted_; ++i) {
+      if (from_line[order_[i]] < square(threshold_)) squares.push_back(from_line[order_[i]]);
+    }
+    if (squares.empty()) return true;
+    // Parallax counts from several times the noise, so that a short baseline is no plane.
+    std::nth_element(squares.begin(), squares.begin() + squares.size() / 2, squares.end());
+    const float parallax = std::clamp(TUNE(PARX, 12) * std::sqrt(squares[squares.size() / 2]), threshold_ / 2, 3 * threshold_);
+    const Eigen::ArrayXf off = (from_plane < square(parallax)).select(0, trust_);
+    const float found = (from_line < square(std::min(threshold_, parallax / 2))).select(off, 0).sum();
     const float share = 2.5f * threshold_ / pairs_.extent();
-    return !(found > share * off.sum() + TUNE(FLATZ, 5) * std::sqrt(share * off.square().sum()) + TUNE(FLAT0, 2.5));
+    return !(found > share * off.sum() + TUNE(FLATZ, 4) * std::sqrt(share * off.square().sum()) + TUNE(FLAT0, 1.5));
   }
 
   /// Squared, in units of the threshold.
@@ -95,12 +126,12 @@ class Filter {
   void improve(Model& best, Matrix matrix, bool planar) const {
     Eigen::ArrayXf now = errors(matrix, planar);
     float score = support(now);
-    if (!(score > TUNE(LOSHARE, 0.9) * best.support) || (score < best.support && ++near_misses_ > 10)) return;
+    if (!(score > TUNE(LOSHARE, 0.9) * best.support) || (score < best.support && ++best.near_misses > kMaxNearMisses)) return;
     for (int round = 0; round < 4; ++round) {
-      if (score > best.support) best = {matrix, score};
+      if (score > best.support) best.matrix = matrix, best.support = score;
       std::vector<int> ids;
       const float reach = round == 0 ? 4 : round == 1 ? 2 : 1;
-      std::copy_if(order_.begin(), order_.end(), std::back_inserter(ids), [&](int id) { return now[id] < reach; });
+      std::copy_if(order_.begin(), order_.end(), std::back_inserter(ids), [&](int id) { return now[id] < reach && trust_[id] > 0.15f; });
       if (ids.size() < 8) return;
       const size_t count = std::min(ids.size(), kMaxFitPairs);
       for (size_t i = 0; i < count; ++i) ids[i] = ids[i * ids.size() / count];
@@ -108,7 +139,7 @@ class Filter {
       matrix = planar ? pairs_.fit_homography(ids) : pairs_.fit_fundamental(ids, &matrix, threshold_);
       score = support(now = errors(matrix, planar));
     }
-    if (score > best.support) best = {matrix, score};
+    if (score > best.support) best.matrix = matrix, best.support = score;
   }
 
   PointPairs pairs_;
@@ -116,7 +147,6 @@ class Filter {
   Eigen::ArrayXf trust_;
   std::vector<int> order_;  // GAM after GAM.
   size_t trusted_ = 0, largest_ = 0;
-  mutable int near_misses_ = 0;
   std::mt19937 random_{1};
 };
 

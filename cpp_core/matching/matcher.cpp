@@ -11,7 +11,7 @@ constexpr int kBands = 8, kBandStride = 3;
 /// With less than this, the whole frame is searched, for nothing sure would be stalled.
 constexpr float kFirmEvidence = 8;
 
-constexpr size_t kFirstWave = 2, kLargestWave = 64;
+constexpr size_t kFirstWave = 2, kLargestWave = 64, kSeedsPerBand = 40;
 
 }  // namespace
 
@@ -61,7 +61,14 @@ void Matcher::search(int top, int bottom, std::deque<Explorer>& explorers, Stats
   const auto features = describe(frame_, keypoints, workers_);
   stats.counts["features"] = long(features.size());
   watch.lap("descriptors");
-  const auto seeds = seed_finder_.find(features, int(TUNE(KNN, 3)), workers_);
+  auto seeds = seed_finder_.find(features, int(TUNE(KNN, 3)), workers_);
+  for (auto& own : seeds) {
+    own.erase(std::remove_if(own.begin(), own.end(), [&](const Seed& seed) {
+      return explorers[&own - &seeds[0]].claimed(seed.map.to);
+    }), own.end());
+    // Where the best seeds of a band fail, the rest would too; in a small library they are many.
+    if (bottom - top < frame_.height()) own.resize(std::min(own.size(), kSeedsPerBand));
+  }
   watch.lap("soft_matches");
   explore(seeds, explorers, stats);
   watch.lap("exploration");

@@ -25,13 +25,13 @@ def find_object(photo: Array) -> Array:
     rim[width:-width, width:-width] = False
 
     hue, edges = _other_hue(smooth, rim), _sharp_edges(smooth, rim)
-    rough = _main_piece(_enclose(hue | edges))
+    rough, bridges = _join_pieces(_enclose(hue | edges), rim)
     if not 0.002 < rough.mean() < 0.97 or rough[rim].mean() > 0.6:
         raise InputError(
             "no object stands out from the backdrop; use a plainer one, give a mask, or use "
             "the mask 'none' if the object fills the photo"
         )
-    mask = _settle(image, smooth, rough, hue | edges)
+    mask = _settle(image, smooth, rough, hue | edges | bridges)
     soft = cv2.GaussianBlur(mask.astype(np.uint8) * np.uint8(255), (0, 0), 1)
     return cv2.resize(soft, size_of(photo), interpolation=cv2.INTER_LINEAR) > 127
 
@@ -62,7 +62,10 @@ def _sharp_edges(smooth: Array, rim: Array) -> Array:
     logs = np.log(smooth)
     slope = np.hypot(cv2.Sobel(logs, -1, 1, 0), cv2.Sobel(logs, -1, 0, 1)).max(axis=2) / 8
     grain = float(np.percentile(slope[rim], 75))
-    weak, strong = slope > max(0.035, 2.5 * grain), slope > max(0.07, 5 * grain)
+    # Shadows have faint edges too, so those are followed only outside the shade.
+    lit = smooth.sum(axis=2) > 0.88 * np.median(smooth[rim].sum(axis=1))
+    weak = slope > np.maximum(np.where(lit, 0.015, 0.04), 2.5 * grain)
+    strong = slope > max(0.07, 5 * grain)
     return ndimage.binary_propagation(strong, np.ones((3, 3)), weak)
 
 
@@ -77,6 +80,32 @@ def _main_piece(mask: Array) -> Array:
     rows, columns = (np.hanning(side + 2)[1:-1] for side in mask.shape)
     weights = np.bincount(labels.ravel(), np.outer(rows, columns).ravel())
     return labels == 1 + np.argmax(weights[1:]) if count else mask
+
+
+def _join_pieces(mask: Array, rim: Array) -> tuple[Array, Array]:
+    """The main piece with its large close neighbours, and the bridges between them.
+
+    A stripe in the backdrop's own colour would otherwise cut an object in two.
+    """
+    main = _main_piece(mask)
+    if not main.any():
+        return main, main
+    labels, _ = ndimage.label(mask & ~main)
+    distances, area = ndimage.distance_transform_edt(~main), main.sum()
+    joined, widest = main.copy(), 0.0
+    for label in np.flatnonzero(np.bincount(labels.ravel())[1:] > 0.04 * area) + 1:
+        piece = labels == label
+        if (gap := distances[piece].min()) < 0.25 * np.sqrt(area) and not piece[rim].any():
+            joined, widest = joined | piece, max(widest, gap)
+    if not widest:
+        return main, np.zeros_like(main)
+    radius = int(2 * widest + 0.2 * np.sqrt(area))
+    closed = _morph(joined, cv2.MORPH_CLOSE, radius)
+    gaps, _ = ndimage.label(closed & ~joined)
+    # A bridge touches two pieces; other bays of the outline stay open.
+    touching = [gaps[_morph(side, cv2.MORPH_DILATE, 1)] for side in (main, joined & ~main)]
+    bridges = (gaps > 0) & np.isin(gaps, np.intersect1d(*touching))
+    return joined | bridges, bridges
 
 
 def _settle(image: Array, smooth: Array, rough: Array, clues: Array) -> Array:
@@ -98,4 +127,12 @@ def _see_through(smooth: Array, rough: Array, clues: Array) -> Array:
     """Large plain areas in the backdrop's very colour, such as the gap in a handle."""
     backdrop = np.median(smooth[~rough], axis=0)
     alike = (np.abs(smooth / backdrop - 1).max(axis=2) < 0.06) & ~clues
-    return _morph(_morph(alike, cv2.MORPH_OPEN, 5), cv2.MORPH_DILATE, 4)
+    plain, count = ndimage.label(_morph(alike & rough, cv2.MORPH_OPEN, 5))
+    # Print in the middle of such an area makes it a label, not a gap.
+    empty = [
+        label
+        for label in range(1, count + 1)
+        if (_morph(plain == label, cv2.MORPH_CLOSE, 25) & clues).sum()
+        < 0.05 * (plain == label).sum()
+    ]
+    return _morph(np.isin(plain, empty), cv2.MORPH_DILATE, 4)

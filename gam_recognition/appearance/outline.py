@@ -7,8 +7,8 @@ from gam_recognition import _core
 from gam_recognition.appearance.matches import FRAME_POINT, LINEAR, RADIUS
 from gam_recognition.pixels import Array, Size, rescale_points
 
-_MAX_PAINTED_SPACING = 6
-"""Larger regions are painted at a smaller scale, which saves time and loses nothing."""
+_PAINTED_SPACING = 5
+"""Regions are painted about this many pixels apart. Finer costs time and adds no detail."""
 
 
 def trace_outline(
@@ -17,7 +17,7 @@ def trace_outline(
     """Polygons in image pixels around the matched regions, cut to the model's masks."""
     areas = np.abs(np.linalg.det(matches[:, LINEAR].reshape(-1, 2, 2)))
     spacing = 2 * float(np.median(matches[:, RADIUS] * np.sqrt(areas)))
-    step = max(1, int(spacing / _MAX_PAINTED_SPACING))
+    step = max(1, round(spacing / _PAINTED_SPACING))
     low = np.maximum(matches[:, FRAME_POINT].min(axis=0) - 3 * spacing, 0).astype(int)
     high = np.minimum(matches[:, FRAME_POINT].max(axis=0) + 3 * spacing, working_size)
     local = matches.copy()

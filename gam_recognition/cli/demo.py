@@ -2,7 +2,6 @@
 
 import argparse
 import math
-import os
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
@@ -39,12 +38,6 @@ def demo(options: argparse.Namespace) -> None:
     require_ros()
     if not 1 <= options.frames <= 3000:
         raise InputError("--frames takes 1 to 3000")
-    # The demo must not talk to a robot that happens to be on the network or on this machine.
-    os.environ.update(
-        ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID=str(215 + os.getpid() % 17)
-    )
-    if os.environ.get("ROS_DISTRO") == "humble":
-        os.environ["ROS_LOCALHOST_ONLY"] = "1"
     with TemporaryDirectory() as folder:
         print("Teaching from rendered photos...")
         for model in demo_models():
@@ -57,8 +50,9 @@ def demo(options: argparse.Namespace) -> None:
 def _stream(models: str, out: Path, count: int) -> None:
     from gam_recognition.nodes.graph import NodeGraph
     from gam_recognition.nodes.player import Player
-    from gam_recognition.nodes.runner import ros_context
+    from gam_recognition.nodes.runner import ros_context, stay_on_this_machine
 
+    stay_on_this_machine()
     seen: Counter[str] = Counter()
     with (
         NodeGraph({"models": models}),

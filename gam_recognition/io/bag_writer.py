@@ -4,7 +4,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 from rosbags.interfaces import Nodetype
 from rosbags.rosbag2 import StoragePlugin, Writer
@@ -62,51 +61,19 @@ def build(store: Any, kind: str, fields: messages.Fields) -> Any:
     )
 
 
-class ResultBag:
-    """Detections, TF and overlays in MCAP, with their schemas."""
+class BagWriter:
+    """MCAP, with schemas. Nothing is created before the first message."""
 
     def __init__(self, path: Path) -> None:
         if path.exists():
             raise InputError(f"{path}: exists already; a bag needs a new folder")
         self._writer = Writer(path, version=8, storage_plugin=StoragePlugin.MCAP)
         self._connections: dict[str, Any] = {}
-        self._frames = 0
 
-    def write(self, frame: Frame, result: Result, overlay: Array) -> None:
-        if not self._frames:
-            self._writer.open()
-        self._frames += 1
-        stamp = self._frames * _NOMINAL_PERIOD if frame.stamp is None else frame.stamp
-        head = messages.header(stamp, frame.frame_id)
-        jpeg = {
-            "header": head,
-            "format": "bgr8; jpeg compressed bgr8",
-            "data": cv2.imencode(".jpg", overlay)[1].ravel(),
-        }
-        self._add("/overlay/compressed", "sensor_msgs/msg/CompressedImage", stamp, jpeg)
-        self._add(
-            "/detections_2d",
-            "vision_msgs/msg/Detection2DArray",
-            stamp,
-            messages.detections_2d(head, result),
-        )
-        if result.camera:
-            self._add(
-                "/camera_info",
-                "sensor_msgs/msg/CameraInfo",
-                stamp,
-                messages.camera_info(head, result.camera),
-            )
-            self._add(
-                "/detections_3d",
-                "vision_msgs/msg/Detection3DArray",
-                stamp,
-                messages.detections_3d(head, result),
-            )
-            self._add("/tf", "tf2_msgs/msg/TFMessage", stamp, messages.transforms(head, result))
-
-    def _add(self, topic: str, kind: str, stamp: int, fields: messages.Fields) -> None:
+    def add(self, topic: str, kind: str, stamp: int, fields: messages.Fields) -> None:
         store = typestore()
+        if not self._connections:
+            self._writer.open()
         if topic not in self._connections:
             self._connections[topic] = self._writer.add_connection(topic, kind, typestore=store)
         self._writer.write(
@@ -114,5 +81,42 @@ class ResultBag:
         )
 
     def close(self) -> None:
-        if self._frames:
+        if self._connections:
             self._writer.close()
+
+
+class ResultBag(BagWriter):
+    """Detections, TF and overlays, under the topics that gam_scorer uses."""
+
+    _frames = 0
+
+    def write(self, frame: Frame, result: Result, overlay: Array) -> None:
+        self._frames += 1
+        stamp = self._frames * _NOMINAL_PERIOD if frame.stamp is None else frame.stamp
+        head = messages.header(stamp, frame.frame_id)
+        self.add(
+            "/overlay/compressed",
+            "sensor_msgs/msg/CompressedImage",
+            stamp,
+            messages.jpeg(head, overlay),
+        )
+        self.add(
+            "/detections_2d",
+            "vision_msgs/msg/Detection2DArray",
+            stamp,
+            messages.detections_2d(head, result),
+        )
+        if result.camera:
+            self.add(
+                "/camera_info",
+                "sensor_msgs/msg/CameraInfo",
+                stamp,
+                messages.camera_info(head, result.camera),
+            )
+            self.add(
+                "/detections_3d",
+                "vision_msgs/msg/Detection3DArray",
+                stamp,
+                messages.detections_3d(head, result),
+            )
+            self.add("/tf", "tf2_msgs/msg/TFMessage", stamp, messages.transforms(head, result))

@@ -30,6 +30,16 @@ def use_transport_profile() -> None:
     )
 
 
+def stay_on_this_machine() -> None:
+    """For this process and its children, so that a demo or a test never talks to a real robot."""
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    os.environ["ROS_DOMAIN_ID"] = str(215 + os.getpid() % 17)
+    os.environ.pop("ROS_STATIC_PEERS", None)
+    os.environ.pop("ROS_DISCOVERY_SERVER", None)
+    if os.environ.get("ROS_DISTRO") == "humble":
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+
+
 @contextmanager
 def ros_context(arguments: list[str] | None = None) -> Iterator[None]:
     """rclpy, with signals left to Python, so that nodes can still publish while they end."""

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from gam_recognition.articulated.joints import PRISMATIC, REVOLUTE
+from gam_recognition.articulated.model import PartsModel
 from gam_recognition.articulated.planar import motion_of, move
 from gam_recognition.pixels import Array, Size
 
@@ -175,3 +176,33 @@ def posed(
     return Posed(
         paint(pieces + polygons_of(mechanism, motions), SIZE, noise, seed), positions, motions
     )
+
+
+def true_positions(mechanism: Mechanism, model: PartsModel, scene: Posed) -> dict[str, float]:
+    """What each joint of a taught model should read. Its parts must be the mechanism's links."""
+
+    def link_of(points: Array) -> int:
+        def gap(link: Link) -> float:
+            outlines = [polygon.astype(np.float32) for polygon, _ in link.polygons]
+            return float(
+                np.median(
+                    [
+                        min(abs(cv2.pointPolygonTest(o, p, True)) for o in outlines)
+                        for p in points[::9, :2].tolist()
+                    ]
+                )
+            )
+
+        return min(range(len(mechanism)), key=lambda index: gap(mechanism[index]))
+
+    links, positions = [link_of(part.points) for part in model.parts], {}
+    for joint in model.joints:
+        parent, child = links[joint.parent], links[joint.child]
+        if mechanism[child].parent != parent and mechanism[parent].parent != child:
+            raise ValueError(f"{joint.name} joins links {parent} and {child}, which have no joint")
+        positions[joint.name] = (
+            scene.positions[child]
+            if mechanism[child].parent == parent
+            else -scene.positions[parent]
+        )
+    return positions

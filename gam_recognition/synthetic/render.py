@@ -173,3 +173,12 @@ def _draw(out: Rendering, index: int, face: Face, viewpoint: Viewpoint, lamp: Ar
     )
     out.labels[window][visible] = index
     np.copyto(out.depth[window], depth, where=visible)
+
+
+def sensed_depth(rendering: Rendering, seed: int = 0) -> Array:
+    """Millimetres as a depth camera gives them: with noise that grows with distance, and holes."""
+    random = np.random.default_rng(seed)
+    depth = np.where(rendering.depth < 10, rendering.depth, 0)
+    depth += 0.004 * depth**2 * random.standard_normal(depth.shape, np.float32)
+    holes = cv2.resize(random.random((40, 50), np.float32), rendering.camera.size) > 0.8
+    return np.rint(1000 * np.where(holes, 0, depth)).astype(np.uint16)

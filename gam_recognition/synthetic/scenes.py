@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from gam_recognition.pixels import Size
-from gam_recognition.synthetic.render import Light, Placed, Rendering, Viewpoint, render
+from gam_recognition.pixels import Array, Size
+from gam_recognition.synthetic.render import Light, Placed, Rendering, Viewpoint, distorted, render
 from gam_recognition.synthetic.shapes import Shape, box, can, floor, sheet
 from gam_recognition.synthetic.textures import tablecloth
 
@@ -77,3 +77,44 @@ def sweep(frames: int, size: Size = (640, 480)) -> Iterator[Rendering]:
             28 * np.sin(phase), 38 - 5 * np.cos(phase), 0.62, (0.02, 0.02, 0.05), size
         )
         yield render(items, camera, Light(gain=(0.95, 1.05, 1.15)), frame)
+
+
+def passing_by(frames: int) -> Iterator[Rendering]:
+    """The box (label 0) slides into view and out again, behind the can (1), which stays."""
+    cereal, soup, _ = products()
+    for frame, x in enumerate(np.linspace(-0.52, 0.52, frames)):
+        yield render(
+            [Placed(cereal, x, 0.08, 15), Placed(soup, 0.05, -0.08), table()],
+            Viewpoint(),
+            seed=frame,
+        )
+
+
+def crossing(frames: int) -> Iterator[Rendering]:
+    """Two copies of the box (labels 0 and 1) swap sides, one behind the other."""
+    cereal = products()[0]
+    for frame, x in enumerate(np.linspace(-0.2, 0.2, frames)):
+        yield render(
+            [Placed(cereal, x, -0.05), Placed(cereal, -x, 0.06), table()],
+            Viewpoint(elevation=12),
+            seed=frame,
+        )
+
+
+def orbit(shape: Shape, frames: int) -> Iterator[Rendering]:
+    """Once around the shape (label 0), rising and falling, through a lens with barrel distortion."""
+    for frame in range(frames):
+        phase = 2 * np.pi * frame / frames
+        target = (0.08 * np.sin(2 * phase), 0.05 * np.cos(phase), 0.07)
+        viewpoint = Viewpoint(np.degrees(phase), 30 + 12 * np.sin(3 * phase), 0.6, target)
+        yield distorted(
+            render([Placed(shape), table()], viewpoint, Light(noise=3), frame),
+            (-0.2, 0.06, 0.001, -0.001, 0),
+        )
+
+
+def point_on_sheet(shape: Shape, right: float, down: float) -> Array:
+    """Where a place of a sheet's print, in shares of its width and height, lies in its frame."""
+    index, share = divmod(right * len(shape.faces), 1)
+    face = shape.faces[int(index)]
+    return face.corner + share * face.right + down * face.down

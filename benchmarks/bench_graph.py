@@ -1,0 +1,73 @@
+"""Through the separate nodes, from a best-effort camera at 30 Hz"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from live_camera import live_graph
+from photo_sets import PhotoSets
+from rendered_truth import product_models
+from report import figure
+
+import gam_recognition as gam
+from gam_recognition.synthetic import mechanisms
+from gam_recognition.synthetic.demo import teach_mechanism
+from gam_recognition.synthetic.scenes import sweep
+
+_SECONDS = 15
+_PERIOD = 1000 / 30
+
+
+def nine_objects(data: PhotoSets) -> list[gam.Model]:
+    """The three rendered products, and the six ETHZ toys with the most views."""
+    return [*product_models(), *sorted(data.toys, key=lambda model: -len(model.views))[:6]]
+
+
+def _report(name: str, answers: Sequence[tuple[float, int]], *, targets: bool) -> None:
+    delays, counts = np.transpose(answers)
+    figure(
+        f"{name}: results a second",
+        len(answers) / _SECONDS,
+        least=28 if targets else None,
+        note=f"{counts.mean():.2f} detections a frame",
+    )
+    figure(f"{name}: median delay, ms", np.median(delays), most=round(_PERIOD) if targets else None)
+    figure(
+        f"{name}: 99th percentile of delay, ms",
+        np.percentile(delays, 99),
+        most=round(3 * _PERIOD) if targets else None,
+    )
+
+
+def run(data: PhotoSets) -> None:
+    for size in ((640, 480), (1280, 720)):
+        renderings = list(sweep(120, size))
+        with live_graph(
+            nine_objects(data), [r.image for r in renderings], renderings[0].camera
+        ) as (_, camera):
+            _report(
+                "{}x{}, nine objects, with poses".format(*size),
+                camera.stream(_SECONDS),
+                targets=size[0] == 640,
+            )
+            if size[0] == 640:
+                delays = [delay for delay, _ in camera.stream(10, rate=300)]
+                figure(
+                    "a camera at 300 Hz: worst delay, ms",
+                    max(delays),
+                    note=f"{len(delays) / 10:.0f} results a second",
+                )
+
+    puppet = mechanisms.figure()
+    spans = np.array([link.span for link in puppet])
+    motions = [
+        mechanisms.link_motions(
+            puppet, np.eye(3), spans * np.sin(2 * np.pi * i / 60 + np.arange(len(puppet)))
+        )
+        for i in range(60)
+    ]
+    images = [
+        mechanisms.paint(mechanisms.polygons_of(puppet, own), noise=3, seed=i)
+        for i, own in enumerate(motions)
+    ]
+    with live_graph([teach_mechanism("figure", puppet)], images, None, "parts") as (_, camera):
+        _report("part_tracker, ten parts", camera.stream(_SECONDS), targets=True)

@@ -1,0 +1,42 @@
+"""Printing figures against their targets."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
+
+OUTPUT = Path("build/bench")
+
+
+def heading(text: str) -> None:
+    print(f"\n== {text.splitlines()[0]}", flush=True)
+
+
+def figure(
+    name: str,
+    value: float,
+    *,
+    least: float | None = None,
+    most: float | None = None,
+    note: str = "",
+) -> None:
+    target = ""
+    if least is not None:
+        target = f">= {least:g} {'ok' if value >= least else 'MISSED'}"
+    if most is not None:
+        target = f"<= {most:g} {'ok' if value <= most else 'MISSED'}"
+    print(f"{name:<62}{value:>9.4g}  {target:<16}{note}", flush=True)
+
+
+def timed(call: Callable[..., T], *arguments: object) -> tuple[T, float]:
+    """The result and the milliseconds."""
+    start = time.perf_counter()
+    result = call(*arguments)
+    return result, 1000 * (time.perf_counter() - start)
+
+
+def resident_megabytes(process: int | str = "self") -> float:
+    status = Path(f"/proc/{process}/status").read_text()
+    return int(status.split("VmRSS:")[1].split()[0]) / 1024
