@@ -4,7 +4,7 @@ export GAM_DATA := $(abspath $(DATA))
 RUN := tools/run
 CPP = $(shell find cpp_core test -name '*.?pp')
 
-.PHONY: build demo test lint format bench clean
+.PHONY: build demo test sanitize package-test lint format bench clean
 
 build: .dev/ready
 	$(RUN) tools/colcon-build package .
@@ -16,6 +16,18 @@ test: build
 	$(RUN) colcon --log-base .dev/package/log test --paths . --merge-install \
 	  --build-base .dev/package/build --install-base .dev/package/install \
 	  --return-code-on-test-failure --event-handlers console_direct+
+
+sanitize: .dev/ready
+	for kind in address,undefined thread; do \
+	  $(RUN) cmake -S cpp_core -B .dev/$$kind -DGAM_SANITIZER=$$kind -DCMAKE_BUILD_TYPE=None \
+	    -DCMAKE_CXX_FLAGS="-O1 -g1" -DPython3_EXECUTABLE="$(CURDIR)/.dev/venv/bin/python" \
+	    -DGTEST_DIR="$(firstword $(wildcard $(CURDIR)/.dev/venv/src/gtest_vendor /opt/ros/$(ROS_DISTRO)/src/gtest_vendor))" && \
+	  $(RUN) cmake --build .dev/$$kind -j $$(nproc) && \
+	  setarch -R .dev/$$kind/test_core --gtest_brief=1 || exit 1; \
+	done
+
+package-test: .dev/ready
+	tools/check-package
 
 bench: build
 	$(RUN) python benchmarks --data "$(GAM_DATA)" $(ONLY)

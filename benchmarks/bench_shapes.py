@@ -171,17 +171,25 @@ def _other_photos(data: PhotoSets) -> None:
             most=0,
         )
     for name, step, least in (("double-pendulum", 20, 0.85), ("gripper-cap", 2, None)):
-        images = data.images(f"parts/{name}")
-        model = gam.teach_parts(name, images[0], images[step::step])
-        largest = np.argsort([-len(part.points) for part in model.parts])[:2]
-        ours = gam.Recognizer([model])
-        both = [
-            len(r.detections) == 1 and all(r.detections[0].parts[i].found for i in largest)
-            for r in map(ours.track, images)
-        ]
+        images, shares, found = data.images(f"parts/{name}"), [], []
+        # What is learned depends on the examples, so the pendulum is taught from four sets.
+        for first in range(0, step, 5):
+            model = gam.teach_parts(name, images[first], images[first + step :: step])
+            largest = np.argsort([-len(part.points) for part in model.parts])[:2]
+            results = map(gam.Recognizer([model]).track, images)
+            shares.append(
+                np.mean(
+                    [
+                        len(r.detections) == 1
+                        and all(r.detections[0].parts[i].found for i in largest)
+                        for r in results
+                    ]
+                )
+            )
+            found.append(f"{shares[-1]:.2f} ({len(model.parts)} parts, {len(model.joints)} joints)")
         figure(
-            f"{name}: share of frames with its two largest parts",
-            np.mean(both),
+            f"{name}: share of all frames with its two largest parts",
+            np.median(shares),
             least=least,
-            note=f"{len(model.parts)} parts, {len(model.joints)} joints",
+            note=", ".join(found),
         )

@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.18)
 project(gam_core LANGUAGES CXX)
 
 option(GAM_WARNINGS_AS_ERRORS "Stop at compiler warnings" OFF)
-
+set(GAM_SANITIZER "" CACHE STRING "Build only the unit tests, with -fsanitize=THIS and GTEST_DIR")
 set(GAM_CORE_DESTINATION gam_recognition CACHE STRING "Where the Python module is installed")
 
 # colcon sets no build type, and without optimisation the core is a hundred times slower.
@@ -18,13 +18,16 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 find_package(Threads REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter Development.Module)
 # pybind11 and Eigen come from the system or from their wheels.
-find_package(pybind11 CONFIG REQUIRED HINTS "${Python3_SITELIB}/pybind11")
 find_path(GAM_EIGEN_DIR Eigen/Core REQUIRED HINTS "${Python3_SITELIB}"
   PATH_SUFFIXES eigen3 cmeel.prefix/include/eigen3)
 
 # Never -ffast-math: linking with it changes the floating-point mode of the whole process.
 add_compile_options(-Wall -Wextra -Wshadow -fno-math-errno -fno-trapping-math
   $<$<BOOL:${GAM_WARNINGS_AS_ERRORS}>:-Werror>)
+if(GAM_SANITIZER)
+  add_compile_options(-fsanitize=${GAM_SANITIZER} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${GAM_SANITIZER})
+endif()
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})
 include_directories(SYSTEM ${GAM_EIGEN_DIR})
 
@@ -47,13 +50,21 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_definitions(gam_core PRIVATE GAM_HAS_AVX2)
 endif()
 
+file(GLOB tests CONFIGURE_DEPENDS ../test/core/*.cpp)
+if(GAM_SANITIZER)
+  add_executable(test_core ${tests} ${GTEST_DIR}/src/gtest-all.cc ${GTEST_DIR}/src/gtest_main.cc)
+  target_include_directories(test_core SYSTEM PRIVATE ${GTEST_DIR} ${GTEST_DIR}/include)
+  target_link_libraries(test_core gam_core)
+  return()
+endif()
+
+find_package(pybind11 CONFIG REQUIRED HINTS "${Python3_SITELIB}/pybind11")
 file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cpp)
 pybind11_add_module(_core NO_EXTRAS ${bindings})
 target_link_libraries(_core PRIVATE gam_core)
 install(TARGETS _core LIBRARY DESTINATION ${GAM_CORE_DESTINATION})
 
-if(GAM_CORE_TESTS)
-  file(GLOB tests CONFIGURE_DEPENDS ../test/core/*.cpp)
+if(COMMAND ament_add_gtest)
   ament_add_gtest(test_core ${tests})
   target_link_libraries(test_core gam_core)
 endif()

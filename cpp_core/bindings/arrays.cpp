@@ -7,7 +7,8 @@ constexpr int kMatchColumns = 12;
 using RowMajor = Eigen::Matrix<float, 2, 2, Eigen::RowMajor>;
 
 bool all_moderate(const Array<float>& array) {
-  return std::all_of(array.data(), array.data() + array.size(), [](float v) { return std::abs(v) < 1e5f; });
+  return std::all_of(array.data(), array.data() + array.size(),
+                     [](float v) { return std::abs(v) < 1e5f; });
 }
 
 }  // namespace
@@ -51,8 +52,10 @@ Matches to_matches(const Array<float>& matches) {
   require(all_moderate(matches), "a match holds an impossible number");
   for (size_t i = 0; i < out.size(); ++i) {
     const float* row = matches.data(i, 0);
-    out[i] = {int(row[0]), {Vec2(row + 1), Vec2(row + 3), RowMajor(row + 5)}, row[9], row[10], row[11]};
-    require(out[i].map.linear.determinant() > 1e-6f && out[i].radius > 0.01f, "a match is flat or mirrored");
+    out[i] = {
+        int(row[0]), {Vec2(row + 1), Vec2(row + 3), RowMajor(row + 5)}, row[9], row[10], row[11]};
+    require(out[i].map.linear.determinant() > 1e-6f && out[i].radius > 0.01f,
+            "a match is flat or mirrored");
   }
   return out;
 }

@@ -30,15 +30,19 @@ py::tuple find_features(const Array<uint8_t>& image, const Array<float>& inset) 
   return py::make_tuple(from_regions(regions), descriptors, strengths);
 }
 
-void check_features(const Array<float>& regions, const Array<uint8_t>& descriptors, int width, int height) {
+void check_features(const Array<float>& regions, const Array<uint8_t>& descriptors, int width,
+                    int height) {
   require(width <= kMaxImageSide && height <= kMaxImageSide, "a view is too large");
   const std::vector<Region> shapes = to_regions(regions);
-  require(rows_of(descriptors, kDescriptorSize, "descriptors must have 64 columns") == shapes.size(),
-          "each region needs one descriptor");
+  require(
+      rows_of(descriptors, kDescriptorSize, "descriptors must have 64 columns") == shapes.size(),
+      "each region needs one descriptor");
   require(std::all_of(descriptors.data(), descriptors.data() + descriptors.size(),
-                      [](uint8_t v) { return v < 128; }), "descriptors must lie in 0..127");
+                      [](uint8_t v) { return v < 128; }),
+          "descriptors must lie in 0..127");
   for (const auto& [centre, axes] : shapes) {
-    require(centre.minCoeff() >= 0 && centre.x() < width && centre.y() < height, "a feature lies outside its view");
+    require(centre.minCoeff() >= 0 && centre.x() < width && centre.y() < height,
+            "a feature lies outside its view");
   }
 }
 
@@ -58,6 +62,7 @@ std::shared_ptr<View> make_view(const Array<uint8_t>& image, const Array<uint16_
   py::gil_scoped_release release;
   Workers alone(1);
   view->image.build(pixels, alone);
+  view->image.trim();
   return view;
 }
 
@@ -66,8 +71,9 @@ std::shared_ptr<Model> make_model(const std::vector<std::shared_ptr<View>>& view
   require(graph && graph->size() == int(views.size()), "the graph needs one mask for each view");
   for (int i = 0; i < graph->size(); ++i) {
     const auto& mask = graph->silhouette(i).mask;
-    require(views[i] && views[i]->inset.width == mask.width && views[i]->inset.height == mask.height,
-            "a view and its mask differ in size");
+    require(
+        views[i] && views[i]->inset.width == mask.width && views[i]->inset.height == mask.height,
+        "a view and its mask differ in size");
   }
   return std::make_shared<Model>(Model{{views.begin(), views.end()}, std::move(graph)});
 }
@@ -92,7 +98,8 @@ py::tuple match(Matcher& matcher, const Array<uint8_t>& image, bool track) {
 
 void bind_matching(py::module_& module) {
   module.def("find_features", &find_features, "image"_a, "inset"_a);
-  module.def("check_features", &check_features, "regions"_a, "descriptors"_a, "width"_a, "height"_a);
+  module.def("check_features", &check_features, "regions"_a, "descriptors"_a, "width"_a,
+             "height"_a);
   py::class_<View, std::shared_ptr<View>>(module, "View")
       .def(py::init(&make_view), "image"_a, "inset"_a, "regions"_a, "descriptors"_a);
   py::class_<Model, std::shared_ptr<Model>>(module, "Model")
@@ -102,7 +109,8 @@ void bind_matching(py::module_& module) {
       .def(py::init([](std::shared_ptr<Model> model, int threads) {
              py::gil_scoped_release release;
              return std::make_unique<Connector>(std::move(model), threads);
-           }), "model"_a.none(false), "threads"_a)
+           }),
+           "model"_a.none(false), "threads"_a)
       .def("explore", &Connector::explore, "target"_a, py::call_guard<py::gil_scoped_release>())
       .def("consistent_matches", [](Connector& connector) {
         std::vector<Matches> found;
@@ -118,7 +126,8 @@ void bind_matching(py::module_& module) {
              require(std::count(models.begin(), models.end(), nullptr) == 0, "a model is None");
              py::gil_scoped_release release;
              return std::make_unique<Matcher>(Library(models.begin(), models.end()), threads);
-           }), "models"_a, "threads"_a)
+           }),
+           "models"_a, "threads"_a)
       .def("match", &match, "image"_a, "track"_a);
 }
 

@@ -12,9 +12,11 @@ std::shared_ptr<ViewGraph> make_graph(const std::vector<Array<uint8_t>>& masks,
   std::vector<Plane<uint8_t>> planes;
   for (const auto& mask : masks) planes.push_back(to_plane(mask));
   const std::vector<Region> shapes = to_regions(regions);
-  require(rows_of(owners, 2, "owners must have 2 columns") == shapes.size(), "each track region needs an owner");
+  require(rows_of(owners, 2, "owners must have 2 columns") == shapes.size(),
+          "each track region needs an owner");
   std::vector<TrackRegion> tracks;
-  for (size_t i = 0; i < shapes.size(); ++i) tracks.push_back({owners.at(i, 0), owners.at(i, 1), shapes[i]});
+  for (size_t i = 0; i < shapes.size(); ++i)
+    tracks.push_back({owners.at(i, 0), owners.at(i, 1), shapes[i]});
   py::gil_scoped_release release;
   return std::make_shared<ViewGraph>(std::move(planes), tracks);
 }
@@ -23,13 +25,15 @@ ObjectMatches to_object(std::shared_ptr<ViewGraph> graph, const Array<float>& ma
   require(graph != nullptr, "a graph is None");
   ObjectMatches object{graph, to_matches(matches)};
   for (const Match& match : object.matches) {
-    require(match.view >= 0 && match.view < graph->size(), "a match names a view that does not exist");
+    require(match.view >= 0 && match.view < graph->size(),
+            "a match names a view that does not exist");
   }
   return object;
 }
 
 void require_frame(int width, int height) {
-  require(width > 0 && height > 0 && width <= 8192 && height <= 8192, "a frame's sides must be 1 to 8192 pixels");
+  require(width > 0 && height > 0 && width <= 8192 && height <= 8192,
+          "a frame's sides must be 1 to 8192 pixels");
 }
 
 py::tuple score_frame(const std::vector<std::pair<std::shared_ptr<ViewGraph>, Array<float>>>& input,
@@ -42,10 +46,12 @@ py::tuple score_frame(const std::vector<std::pair<std::shared_ptr<ViewGraph>, Ar
     py::gil_scoped_release release;
     scores = score(objects, width, height, min_evidence);
   }
-  return py::make_tuple(std::move(scores.gams), std::move(scores.instances), scores.stats.ms, scores.stats.counts);
+  return py::make_tuple(std::move(scores.gams), std::move(scores.instances), scores.stats.ms,
+                        scores.stats.counts);
 }
 
-Array<uint8_t> paint_matches(std::shared_ptr<ViewGraph> graph, const Array<float>& matches, int width, int height) {
+Array<uint8_t> paint_matches(std::shared_ptr<ViewGraph> graph, const Array<float>& matches,
+                             int width, int height) {
   require_frame(width, height);
   const ObjectMatches object = to_object(std::move(graph), matches);
   Plane<uint8_t> mask(width, height);

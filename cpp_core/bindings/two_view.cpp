@@ -18,7 +18,8 @@ py::tuple filter(const Array<float>& rows, float gam_threshold, float inlier_thr
   for (size_t gam = 0; gam < result.gams.size(); ++gam) {
     for (int id : result.gams[gam]) labels.mutable_at(id) = int(gam);
   }
-  return py::make_tuple(Array<uint8_t>(matches.size(), result.inliers.data()), labels, result.fundamental, result.homography);
+  return py::make_tuple(Array<uint8_t>(matches.size(), result.inliers.data()), labels,
+                        result.fundamental, result.homography);
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "base/tune.hpp"
 #include "gam/group.hpp"
 
 namespace gam {
@@ -10,6 +9,24 @@ namespace {
 
 /// So many regions stand for a GAM, which bounds the cubic cost of counting triples.
 constexpr size_t kSpread = 14;
+
+/// Bending and depth explain an error of this share of the distance, plus this share of the
+/// object's radius.
+constexpr float kBending = 0.5f, kLinkError = 0.06f;
+
+/// Wrongly placed GAMs keep about 0.6 of their triples by chance, so the paper's threshold of 0.2
+/// is taken as the share of violations that is allowed.
+constexpr float kNeutral = 0.8f;
+
+/// Unconnected GAMs conflict if they put the centre this share of the radius apart, or differ this
+/// much in scale.
+constexpr float kApart = 0.6f, kScaleRatio = 1.7f;
+
+/// The largest dissimilarity within a GAM, in region radii.
+constexpr float kGamRadii = 2;
+
+/// A common view must show this share of both GAMs.
+constexpr float kCommonShare = 0.25f;
 
 Gam summarise(const ViewGraph& graph, const Matches& matches, std::vector<int> members) {
   Matches own;
@@ -32,7 +49,8 @@ Gam summarise(const ViewGraph& graph, const Matches& matches, std::vector<int> m
   if (!(gam.overall.linear.determinant() > 0)) gam.overall.linear = gam.spread[0].linear;
   gam.shown.resize(graph.size());
   for (const LocalMap& map : gam.spread) {
-    for (const auto& link : graph.links_at(gam.view, map.from)) gam.shown[link.view] += 1.f / gam.spread.size();
+    for (const auto& link : graph.links_at(gam.view, map.from))
+      gam.shown[link.view] += 1.f / gam.spread.size();
   }
   gam.shown[gam.view] = 1;
   gam.members = std::move(members);
@@ -47,24 +65,22 @@ float cross(const Vec2& a, const Vec2& b) { return a.x() * b.y() - a.y() * b.x()
 float stretch(const std::vector<LocalMap>& a, const std::vector<LocalMap>& b, float reach) {
   std::vector<float> errors;
   for (const LocalMap& p : b) {
-    const LocalMap& q = *std::min_element(a.begin(), a.end(), [&](const LocalMap& x, const LocalMap& y) {
-      return (x.from - p.from).squaredNorm() < (y.from - p.from).squaredNorm();
-    });
+    const LocalMap& q =
+        *std::min_element(a.begin(), a.end(), [&](const LocalMap& x, const LocalMap& y) {
+          return (x.from - p.from).squaredNorm() < (y.from - p.from).squaredNorm();
+        });
     // The way from q to p may cross a fold anywhere, with q's map before it and p's behind.
     const Vec2 way = p.from - q.from, fold = (q.linear - p.linear) * way;
     const Vec2 miss = p.to - q.to - p.linear * way;
     const float share = std::clamp(miss.dot(fold) / (fold.squaredNorm() + 1e-6f), 0.f, 1.f);
     const float error = (miss - share * fold).norm() / std::sqrt(p.scale() * q.scale());
-    errors.push_back(error / (TUNE(STRETCH, 0.5) * way.norm() + TUNE(STRETCH0, 0.06) * reach));
+    errors.push_back(error / (kBending * way.norm() + kLinkError * reach));
   }
   std::nth_element(errors.begin(), errors.begin() + errors.size() / 2, errors.end());
   return errors[errors.size() / 2];
 }
 
 float in_common_view(const std::vector<LocalMap>& a, const std::vector<LocalMap>& b, float reach) {
-  // Wrongly placed GAMs keep about 0.6 of their triples by chance, so the paper's 0.2 is taken as
-  // the share of violations that is allowed.
-  const float kNeutral = TUNE(SIDE, 0.8);
   const float kept = sidedness(a, b);
   const float sides = ramp(kept, kNeutral, 1) - ramp(kept, kNeutral, 0.6f);
   const float error = std::min(stretch(a, b, reach), stretch(b, a, reach));
@@ -73,12 +89,15 @@ float in_common_view(const std::vector<LocalMap>& a, const std::vector<LocalMap>
 
 /// Without a common view, only the object's extent can speak, and only against a pair.
 float unconnected(const ViewGraph& graph, const Gam& a, const Gam& b) {
-  const auto unforeshortened = [](const Gam& g) { return g.overall.scale() * std::sqrt(tilt_of(g.overall.linear)); };
+  const auto unforeshortened = [](const Gam& g) {
+    return g.overall.scale() * std::sqrt(tilt_of(g.overall.linear));
+  };
   const auto &first = graph.silhouette(a.view), &second = graph.silhouette(b.view);
-  const float reach_a = first.reach * unforeshortened(a), reach_b = second.reach * unforeshortened(b);
+  const float reach_a = first.reach * unforeshortened(a),
+              reach_b = second.reach * unforeshortened(b);
   const float apart = (a.overall(first.centre) - b.overall(second.centre)).norm();
   const float reach = std::max(reach_a, reach_b);
-  return apart > TUNE(UAPART, 0.6) * reach || reach > TUNE(USCALE, 1.7) * std::min(reach_a, reach_b) ? -1.f : 0.f;
+  return apart > kApart * reach || reach > kScaleRatio * std::min(reach_a, reach_b) ? -1.f : 0.f;
 }
 
 }  // namespace
@@ -95,16 +114,18 @@ std::vector<Gam> build_gams(const ViewGraph& graph, const Matches& matches, floa
       radius += matches[id].radius * (1 + matches[id].map.scale()) / 2 / float(ids.size());
     }
     // The paper's threshold alone would join small copies that touch.
-    for (auto& members : group(own, std::min(frame_size / 15, TUNE(GAMT, 2) * radius))) {
+    for (auto& members : group(own, std::min(frame_size / 15, kGamRadii * radius))) {
       for (int& member : members) member = ids[member];
       gams.push_back(summarise(graph, matches, std::move(members)));
     }
   }
-  std::stable_sort(gams.begin(), gams.end(), [](const Gam& a, const Gam& b) { return a.size > b.size; });
+  std::stable_sort(gams.begin(), gams.end(),
+                   [](const Gam& a, const Gam& b) { return a.size > b.size; });
   return gams;
 }
 
-std::vector<LocalMap> transfer(const ViewGraph& graph, const std::vector<LocalMap>& maps, int from, int to) {
+std::vector<LocalMap> transfer(const ViewGraph& graph, const std::vector<LocalMap>& maps, int from,
+                               int to) {
   if (from == to) return maps;
   std::vector<LocalMap> moved;
   for (const LocalMap& map : maps) {
@@ -134,21 +155,22 @@ float sidedness(const std::vector<LocalMap>& a, const std::vector<LocalMap>& b) 
     }
   };
   count(a, b), count(b, a);
-  return total ? float(kept) / float(total) : 0.8f;
+  return total ? float(kept) / float(total) : kNeutral;
 }
 
 float compatibility(const ViewGraph& graph, const Gam& a, const Gam& b) {
   if (a.view == b.view) return in_common_view(a.spread, b.spread, graph.silhouette(a.view).reach);
   // The paper compares in either GAM's view. Two faces of a box may only meet in a third.
   int common = -1;
-  float most = TUNE(COMMON, 0.25);
+  float most = kCommonShare;
   for (int view = 0; view < graph.size(); ++view) {
-    const float shown = std::min(a.shown[view], b.shown[view]) + 0.1f * (view == a.view || view == b.view);
+    const float shown =
+        std::min(a.shown[view], b.shown[view]) + 0.1f * (view == a.view || view == b.view);
     if (shown > most) most = shown, common = view;
   }
   if (common < 0) return unconnected(graph, a, b);
-  return in_common_view(transfer(graph, a.spread, a.view, common), transfer(graph, b.spread, b.view, common),
-                        graph.silhouette(common).reach);
+  return in_common_view(transfer(graph, a.spread, a.view, common),
+                        transfer(graph, b.spread, b.view, common), graph.silhouette(common).reach);
 }
 
 }  // namespace gam

@@ -16,10 +16,12 @@ constexpr Configuration bit(int i) { return Configuration{1} << i; }
 
 }  // namespace
 
-ConfigurationScore::ConfigurationScore(const Eigen::VectorXf& sizes, const Eigen::MatrixXf& compatibilities)
+ConfigurationScore::ConfigurationScore(const Eigen::VectorXf& sizes,
+                                       const Eigen::MatrixXf& compatibilities)
     : sizes_(sizes.cast<double>()) {
   if (sizes.size() > kMaxGams || compatibilities.rows() != sizes.size() ||
-      compatibilities.cols() != sizes.size() || !sizes.allFinite() || !compatibilities.allFinite()) {
+      compatibilities.cols() != sizes.size() || !sizes.allFinite() ||
+      !compatibilities.allFinite()) {
     throw std::invalid_argument("expected up to 64 finite sizes and a square matrix to match");
   }
   const Eigen::MatrixXd one_way = compatibilities.cast<double>() * sizes_.asDiagonal();
@@ -33,7 +35,8 @@ double ConfigurationScore::operator()(Configuration chosen) const {
     const int i = __builtin_ctzll(rest);
     rest &= rest - 1;
     score += sizes_[i];
-    for (Configuration more = rest; more; more &= more - 1) score += pairs_(__builtin_ctzll(more), i);
+    for (Configuration more = rest; more; more &= more - 1)
+      score += pairs_(__builtin_ctzll(more), i);
   }
   return score;
 }
@@ -64,7 +67,8 @@ Configuration ConfigurationScore::climb(Configuration chosen) const {
     if (chosen & bit(i)) gains += pairs_.col(i), signs[i] = -1;
   }
   // The bound only matters if rounding makes two flips undo each other.
-  for (int flips = 0, i = 0; flips < 4 * kMaxGams && gains.cwiseProduct(signs).maxCoeff(&i) > 1e-9; ++flips) {
+  for (int flips = 0, i = 0; flips < 4 * kMaxGams && gains.cwiseProduct(signs).maxCoeff(&i) > 1e-9;
+       ++flips) {
     gains += signs[i] * pairs_.col(i);
     signs[i] = -signs[i];
     chosen ^= bit(i);

@@ -10,9 +10,9 @@ namespace gam {
 /// A winning configuration: one instance of an object, if its evidence is enough.
 struct Instance {
   int object = 0;
-  std::vector<int> gams;  ///< Positions among the object's GAMs.
-  float score = 0;        ///< Equation 2.
-  float evidence = 0;     ///< The GAMs' weights, with each place in the frame counted once.
+  std::vector<int> gams;       ///< Positions among the object's GAMs.
+  float score = 0;             ///< Equation 2.
+  float evidence = 0;          ///< The GAMs' weights, with each place in the frame counted once.
   Vec2 centre = Vec2::Zero();  ///< Of the whole object, hidden parts included.
   float reach = 0;             ///< Its radius in the frame.
   bool accepted = false;
@@ -30,7 +30,8 @@ struct ObjectMatches {
 };
 
 /// The second stage: from region matches to instances.
-FrameScores score(const std::vector<ObjectMatches>& objects, int width, int height, float min_evidence);
+FrameScores score(const std::vector<ObjectMatches>& objects, int width, int height,
+                  float min_evidence);
 
 /// Sets the pixels that an instance's matches cover on the object.
 void paint(const ObjectMatches& object, Plane<uint8_t>& mask);

@@ -21,7 +21,8 @@ ViewGraph::Silhouette measure(Plane<uint8_t> mask) {
   each_pixel([&](const Vec2& p) { sum += p.cast<double>(), ++out.area; });
   if (out.area == 0) throw std::invalid_argument("a view's mask is empty");
   out.centre = (sum / out.area).cast<float>();
-  each_pixel([&](const Vec2& p) { out.reach = std::max(out.reach, (p - out.centre).squaredNorm()); });
+  each_pixel(
+      [&](const Vec2& p) { out.reach = std::max(out.reach, (p - out.centre).squaredNorm()); });
   out.reach = std::sqrt(out.reach);
   out.mask = std::move(mask);
   return out;
@@ -51,7 +52,8 @@ ViewGraph::ViewGraph(std::vector<Plane<uint8_t>> masks, const std::vector<TrackR
       for (size_t a = first; a < end; ++a) {
         for (size_t b = first; b < end; ++b) {
           if (tracks[a].view == tracks[b].view || (a == first || b == first) != direct) continue;
-          add_link(tracks[a].view, {tracks[b].view, map_between(tracks[a].region, tracks[b].region)});
+          add_link(tracks[a].view,
+                   {tracks[b].view, map_between(tracks[a].region, tracks[b].region)});
         }
       }
     }
@@ -61,7 +63,8 @@ ViewGraph::ViewGraph(std::vector<Plane<uint8_t>> masks, const std::vector<TrackR
 void ViewGraph::add_link(int view, const Link& link) {
   const Vec2 place = link.map.from / views_[view].pitch;
   auto& links = views_[view].links.row(int(place.y() + 0.5f))[int(place.x() + 0.5f)];
-  if (std::none_of(links.begin(), links.end(), [&](const Link& l) { return l.view == link.view; })) {
+  if (std::none_of(links.begin(), links.end(),
+                   [&](const Link& l) { return l.view == link.view; })) {
     links.push_back(link);
   }
 }

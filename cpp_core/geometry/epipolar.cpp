@@ -20,13 +20,15 @@ Eigen::Matrix3d null_vector(const Mat9& moments) {
 
 }  // namespace
 
-PointPairs::PointPairs(const Matches& matches) : x_(matches.size()), y_(matches.size()), u_(matches.size()), v_(matches.size()) {
+PointPairs::PointPairs(const Matches& matches)
+    : x_(matches.size()), y_(matches.size()), u_(matches.size()), v_(matches.size()) {
   for (size_t i = 0; i < matches.size(); ++i) {
     const LocalMap& map = matches[i].map;
     x_[i] = map.from.x(), y_[i] = map.from.y(), u_[i] = map.to.x(), v_[i] = map.to.y();
   }
   first_centre_ = {x_.mean(), y_.mean()}, second_centre_ = {u_.mean(), v_.mean()};
-  x_ -= first_centre_.x(), y_ -= first_centre_.y(), u_ -= second_centre_.x(), v_ -= second_centre_.y();
+  x_ -= first_centre_.x(), y_ -= first_centre_.y(), u_ -= second_centre_.x(),
+      v_ -= second_centre_.y();
   unit_ = std::sqrt((x_.square() + y_.square() + u_.square() + v_.square()).mean() / 4) + 1;
   x_ /= unit_, y_ /= unit_, u_ /= unit_, v_ /= unit_;
 }
@@ -35,14 +37,16 @@ PointPairs::Matrix PointPairs::fit_homography(const std::vector<int>& ids) const
   Mat9 moments = Mat9::Zero();
   for (int i : ids) {
     const Eigen::Vector3d p = first(i), zero = Eigen::Vector3d::Zero();
-    const Vec9 a = (Vec9() << p, zero, -u_[i] * p).finished(), b = (Vec9() << zero, p, -v_[i] * p).finished();
+    const Vec9 a = (Vec9() << p, zero, -u_[i] * p).finished(),
+               b = (Vec9() << zero, p, -v_[i] * p).finished();
     moments.noalias() += a * a.transpose();
     moments.noalias() += b * b.transpose();
   }
   return null_vector(moments);
 }
 
-PointPairs::Matrix PointPairs::fit_fundamental(const std::vector<int>& ids, const Matrix* earlier, float threshold) const {
+PointPairs::Matrix PointPairs::fit_fundamental(const std::vector<int>& ids, const Matrix* earlier,
+                                               float threshold) const {
   Mat9 moments = Mat9::Zero();
   for (int i : ids) {
     const Eigen::Vector3d p = first(i), q = second(i);
@@ -56,12 +60,15 @@ PointPairs::Matrix PointPairs::fit_fundamental(const std::vector<int>& ids, cons
   }
   const Matrix full = null_vector(moments);
   Eigen::SelfAdjointEigenSolver<Matrix> solver;
-  const Eigen::Vector3d epipole = solver.computeDirect(full.transpose() * full).eigenvectors().col(0);
+  const Eigen::Vector3d epipole =
+      solver.computeDirect(full.transpose() * full).eigenvectors().col(0);
   return full - full * epipole * epipole.transpose();
 }
 
-PointPairs::Matrix PointPairs::fundamental_from_parallax(const Matrix& homography, int a, int b) const {
-  const Eigen::Vector3d epipole = (homography * first(a)).cross(second(a)).cross((homography * first(b)).cross(second(b)));
+PointPairs::Matrix PointPairs::fundamental_from_parallax(const Matrix& homography, int a,
+                                                         int b) const {
+  const Eigen::Vector3d epipole =
+      (homography * first(a)).cross(second(a)).cross((homography * first(b)).cross(second(b)));
   return homography.colwise().cross(epipole).normalized();
 }
 
@@ -70,7 +77,8 @@ Eigen::ArrayXf PointPairs::epipolar_errors(const Matrix& fundamental) const {
   const auto a = f(0, 0) * x_ + f(0, 1) * y_ + f(0, 2), b = f(1, 0) * x_ + f(1, 1) * y_ + f(1, 2);
   const auto c = f(2, 0) * x_ + f(2, 1) * y_ + f(2, 2);
   const auto d = f(0, 0) * u_ + f(1, 0) * v_ + f(2, 0), e = f(0, 1) * u_ + f(1, 1) * v_ + f(2, 1);
-  return square(unit_) / 2 * (a * u_ + b * v_ + c).square() * ((a.square() + b.square()).inverse() + (d.square() + e.square()).inverse());
+  return square(unit_) / 2 * (a * u_ + b * v_ + c).square() *
+         ((a.square() + b.square()).inverse() + (d.square() + e.square()).inverse());
 }
 
 Eigen::ArrayXf PointPairs::transfer_errors(const Matrix& homography) const {

@@ -19,7 +19,8 @@ class PointPairs {
 
   /// The eight-point algorithm. With an earlier estimate, pairs are weighted so that it minimises
   /// the distances of those within about `threshold` pixels.
-  Matrix fit_fundamental(const std::vector<int>& ids, const Matrix* earlier = nullptr, float threshold = 0) const;
+  Matrix fit_fundamental(const std::vector<int>& ids, const Matrix* earlier = nullptr,
+                         float threshold = 0) const;
 
   /// The geometry of a plane and two pairs off it.
   Matrix fundamental_from_parallax(const Matrix& homography, int a, int b) const;

@@ -16,7 +16,8 @@ Vec6 linearise(const Observations& seen, double ray_sigma, double depth_sigma, P
   fit.information.setZero();
   fit.cost = 0;
   for (int i = 0; i < seen.rows(); ++i) {
-    const Eigen::Vector3d turned = fit.pose.topLeftCorner<3, 3>() * seen.row(i).head<3>().transpose();
+    const Eigen::Vector3d turned =
+        fit.pose.topLeftCorner<3, 3>() * seen.row(i).head<3>().transpose();
     const Eigen::Vector3d point = turned + fit.pose.topRightCorner<3, 1>();
     const double z = std::max(point.z(), 1e-6);
     const auto add = [&](const Eigen::Vector3d& along, double error, double weight) {
@@ -29,7 +30,8 @@ Vec6 linearise(const Observations& seen, double ray_sigma, double depth_sigma, P
       fit.cost += weight * kCauchy * std::log(excess);
       return weight / (excess * sigma * sigma);
     };
-    const Eigen::Vector2d ray = point.head<2>() / z, error = ray - seen.row(i).segment<2>(3).transpose();
+    const Eigen::Vector2d ray = point.head<2>() / z,
+                          error = ray - seen.row(i).segment<2>(3).transpose();
     fit.ray_errors[i] = error.norm();
     const double weight = robust(fit.ray_errors[i], ray_sigma, seen(i, 5));
     add({1 / z, 0, -ray.x() / z}, error.x(), weight);

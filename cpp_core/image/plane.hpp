@@ -37,7 +37,9 @@ struct Plane {
   }
 
   /// The nearest pixel; zero outside.
-  T at(const Vec2& p) const { return contains(p) ? row(int(p.y() + 0.5f))[int(p.x() + 0.5f)] : T{}; }
+  T at(const Vec2& p) const {
+    return contains(p) ? row(int(p.y() + 0.5f))[int(p.x() + 0.5f)] : T{};
+  }
 };
 
 }  // namespace gam

@@ -83,8 +83,9 @@ void Pyramid::build_colours(const ImageRef& image, Workers& workers) {
   for (auto& to : colours_) {
     to.resize(from.width / 2, from.height / 2);
     workers.batched(to.height, [&](size_t y) {
-      (from.channels == 3 ? halve_row<3> : halve_row<1>)(
-          from.row(2 * int(y)), from.row(2 * int(y) + 1), to.width, to.row(int(y)));
+      (from.channels == 3 ? halve_row<3> : halve_row<1>)(from.row(2 * int(y)),
+                                                         from.row(2 * int(y) + 1), to.width,
+                                                         to.row(int(y)));
     });
     from = {to.pixels[0].data(), to.width, to.height, 3};
   }

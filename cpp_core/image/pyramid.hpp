@@ -32,6 +32,9 @@ class Pyramid {
 
   void build(const ImageRef& image, Workers& workers);
 
+  /// Frees what only the next `build` would need.
+  void trim() { scratch_ = {}; }
+
   int width() const { return levels_[0].grey.width; }
   int height() const { return levels_[0].grey.height; }
   int size() const { return int(levels_.size()); }

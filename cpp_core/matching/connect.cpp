@@ -1,10 +1,9 @@
 #include "matching/connect.hpp"
 
 #include <set>
-#include <tuple>
 #include <stdexcept>
+#include <tuple>
 
-#include "base/tune.hpp"
 #include "matching/explorer.hpp"
 
 namespace gam {
@@ -16,15 +15,18 @@ constexpr size_t kSeedsPerPair = 150;
 /// A wrong track misleads every later recognition, so small growths are left out.
 constexpr float kMinEvidence = 4;
 
-std::vector<Growth> match_pair(const Model& model, int source, int target, const std::vector<Seed>& seeds) {
+std::vector<Growth> match_pair(const Model& model, int source, int target,
+                               const std::vector<Seed>& seeds) {
   const View &view = *model.views[source], &other = *model.views[target];
-  const float step = std::sqrt(model.graph->silhouette(source).area / kRegionsPerView) / Growth::kPitch;
+  const float step =
+      std::sqrt(model.graph->silhouette(source).area / kRegionsPerView) / Growth::kPitch;
   const int level = std::max(0, int(std::lround(Pyramid::level_for(step))));
   std::vector<Growth> growths;
   for (size_t i = 0; i < seeds.size() && i < kSeedsPerPair; ++i) {
     Seed seed = seeds[i];
     const auto holds = [&](const Growth& growth) { return growth.holds(source, seed.map); };
-    if (std::any_of(growths.begin(), growths.end(), holds) || !verify(view, other.image, seed)) continue;
+    if (std::any_of(growths.begin(), growths.end(), holds) || !verify(view, other.image, seed))
+      continue;
     Growth growth(view, source, level, other.image, growths);
     growth.plant(seed.map);
     growth.explore();
@@ -47,7 +49,8 @@ bool closes_loops(const ViewGraph& graph, const Matches& matches, int target) {
     for (const auto& second : graph.links_at(target, match.map.to)) {
       if (second.view == match.view) count(match.view, second.map(match.map.to), match.map.from);
       for (const auto& first : graph.links_at(match.view, match.map.from)) {
-        if (first.view == second.view) count(first.view, first.map(match.map.from), second.map(match.map.to));
+        if (first.view == second.view)
+          count(first.view, first.map(match.map.from), second.map(match.map.to));
       }
     }
   }
@@ -69,7 +72,8 @@ void Connector::explore(int target) {
   auto keypoints = detect_keypoints(view.image, 0, view.image.height(), workers_);
   const auto off_object = [&](const Keypoint& k) { return view.inset_at(k.centre) < k.sigma; };
   keypoints.erase(std::remove_if(keypoints.begin(), keypoints.end(), off_object), keypoints.end());
-  const auto features = describe(view.image, thin_out(keypoints, 0, view.image.height(), 100), workers_);
+  const auto features =
+      describe(view.image, thin_out(keypoints, 0, view.image.height(), 100), workers_);
   std::vector<std::vector<Piece>> found(finders_.size());
   workers_.each(finders_.size(), [&](size_t source) {
     if (int(source) == target) return;

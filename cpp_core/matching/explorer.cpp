@@ -1,21 +1,37 @@
 #include "matching/explorer.hpp"
 
-#include "base/tune.hpp"
-
 namespace gam {
 namespace {
 
 constexpr float kClaimPitch = 8;
 
+/// A seed is refined in steps of this many keypoint sigmas, from a rough linear map.
+constexpr float kSeedStep = 0.9f, kSeedShapeSpread = 0.2f;
+
+/// Correlations before and after refinement, and the agreement of hues, that a seed needs.
+constexpr float kSeedStart = 0.55f, kSeedCorrelation = 0.8f, kSeedHue = 0.2f;
+
+/// The step, in keypoint sigmas, up to which a weak growth is tried again with larger regions.
+constexpr float kCoarseStep = 0.7f;
+
+/// The evidence from which a growth is kept, leads to other views, is filled, and claims its place.
+constexpr float kWorthKeeping = 0.5f, kWorthHandingOver = 1.5f, kWorthFilling = 3, kConvincing = 10;
+
+/// Views tried after each growth, and the weight of tracked matches that one needs.
+constexpr int kHandOverViews = 2;
+constexpr float kLeastPromise = 0.3f;
+
 }  // namespace
 
 bool verify(const View& view, const Pyramid& frame, Seed& seed) {
   const float scale = seed.map.scale();
-  const float step = std::max({TUNE(VMAG, 0.9) * seed.sigma / scale, Pyramid::step(0) / scale, Pyramid::step(0)});
+  const float step =
+      std::max({kSeedStep * seed.sigma / scale, Pyramid::step(0) / scale, Pyramid::step(0)});
   ModelPatch patch(view, seed.map.from, step);
   if (patch.coverage() < 0.4f) return false;
-  const float correlation = patch.refine(frame, seed.map, {1, TUNE(VSHAPE, 0.2)}, TUNE(VHOPE, 0.55));
-  return correlation > TUNE(VACCEPT, 0.8) && ColourPair(view, frame, seed.map, step).agreement() > TUNE(VHUE, 0.2);
+  const float correlation = patch.refine(frame, seed.map, {1, kSeedShapeSpread}, kSeedStart);
+  return correlation > kSeedCorrelation &&
+         ColourPair(view, frame, seed.map, step).agreement() > kSeedHue;
 }
 
 bool Explorer::worth_trying(const Seed& seed) const {
@@ -29,9 +45,9 @@ void Explorer::run(Probe& probe) const {
   growth.plant(seed.map);
   probe.unfinished = growth.probe();
   // A blurred frame, or a smooth object, matches only with larger regions.
-  const float own_level = Pyramid::level_for(TUNE(COARSEMAG, 0.7) * seed.sigma / seed.map.scale());
+  const float own_level = Pyramid::level_for(kCoarseStep * seed.sigma / seed.map.scale());
   const int coarser = std::min(int(std::lround(own_level)) - growth.level(), 2);
-  if (probe.unfinished || growth.evidence() > TUNE(COARSE, 3) || coarser < 1) return;
+  if (probe.unfinished || growth.evidence() > kWorthFilling || coarser < 1) return;
   Growth coarse = start(seed.view, seed.map, coarser);
   coarse.plant(seed.map);
   probe.unfinished = coarse.probe();
@@ -41,8 +57,8 @@ void Explorer::run(Probe& probe) const {
 void Explorer::finish(Probe& probe) {
   if (!probe.growth || !worth_trying(probe.seed)) return;
   if (probe.unfinished) probe.growth->explore();
-  if (keep(std::move(*probe.growth)) && growths_.back().evidence() > TUNE(HANDMIN, 1.5)) {
-    hand_over(growths_.size() - 1, int(TUNE(HANDN, 2)));
+  if (keep(std::move(*probe.growth)) && growths_.back().evidence() > kWorthHandingOver) {
+    hand_over(growths_.size() - 1, kHandOverViews);
   }
 }
 
@@ -52,9 +68,9 @@ Growth Explorer::start(int view, const LocalMap& map, int coarser) const {
 }
 
 bool Explorer::keep(Growth growth) {
-  if (growth.evidence() < TUNE(KEEP, 0.5)) return false;
-  if (growth.evidence() > TUNE(FILL, 3)) growth.fill();
-  if (growth.evidence() > TUNE(CLAIM, 10)) claim(growth);
+  if (growth.evidence() < kWorthKeeping) return false;
+  if (growth.evidence() > kWorthFilling) growth.fill();
+  if (growth.evidence() > kConvincing) claim(growth);
   growths_.push_back(std::move(growth));
   return true;
 }
@@ -78,12 +94,14 @@ void Explorer::hand_over(size_t growth_index, int most_views) {
     }
   }
   for (int round = 0; round < most_views; ++round) {
-    const auto best = std::max_element(candidates.begin(), candidates.end(),
+    const auto best = std::max_element(
+        candidates.begin(), candidates.end(),
         [](const Candidate& a, const Candidate& b) { return a.promise < b.promise; });
-    if (best->promise < TUNE(HANDP, 0.3)) return;
+    if (best->promise < kLeastPromise) return;
     best->promise = 0;
     auto& starts = best->starts;
-    std::stable_sort(starts.begin(), starts.end(), [](const auto& a, const auto& b) { return a.first > b.first; });
+    std::stable_sort(starts.begin(), starts.end(),
+                     [](const auto& a, const auto& b) { return a.first > b.first; });
     const int view = int(best - candidates.begin());
     Growth growth = start(view, starts[0].second);
     for (size_t i = 0; i < starts.size() && i < 8; ++i) growth.plant(starts[i].second, 1);
@@ -93,7 +111,8 @@ void Explorer::hand_over(size_t growth_index, int most_views) {
 }
 
 bool Explorer::held(int view, const LocalMap& map) const {
-  return std::any_of(growths_.begin(), growths_.end(), [&](const Growth& g) { return g.holds(view, map); });
+  return std::any_of(growths_.begin(), growths_.end(),
+                     [&](const Growth& g) { return g.holds(view, map); });
 }
 
 bool Explorer::claimed(const Vec2& point) const { return claims_.at(point / kClaimPitch); }
@@ -104,8 +123,10 @@ void Explorer::claim(const Growth& growth) {
     const Vec2 centre = match.map.to / kClaimPitch;
     const Vec2 half = match.map.linear.rowwise().norm() * (1.3f * match.radius / kClaimPitch);
     const Vec2 low = centre - half, high = centre + half;
-    for (int y = std::max(0, int(low.y() + 0.5f)); y < claims_.height && y <= high.y() + 0.5f; ++y) {
-      for (int x = std::max(0, int(low.x() + 0.5f)); x < claims_.width && x <= high.x() + 0.5f; ++x) {
+    for (int y = std::max(0, int(low.y() + 0.5f)); y < claims_.height && y <= high.y() + 0.5f;
+         ++y) {
+      for (int x = std::max(0, int(low.x() + 0.5f)); x < claims_.width && x <= high.x() + 0.5f;
+           ++x) {
         claims_.row(y)[x] = 1;
       }
     }

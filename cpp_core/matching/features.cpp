@@ -1,12 +1,20 @@
 #include "matching/features.hpp"
 
-#include "base/tune.hpp"
 #include "simd/dispatch.hpp"
 
 namespace gam {
 namespace {
 
 constexpr int kDirections = 32;
+
+/// Of the window in which gradients vote for a direction, in keypoint sigmas.
+constexpr float kWindowSigma = 3;
+
+/// Fine detail is weak and tells most, so it is raised by its frequency to this power.
+constexpr float kWhitening = 0.2f;
+
+/// A second direction this strong gets a feature of its own.
+constexpr float kSecondDirection = 0.8f;
 
 /// Model files store descriptors: a change to these tables needs a new format version.
 struct Tables {
@@ -20,11 +28,11 @@ struct Tables {
       for (int column = 1; column < kPatchSide - 1; ++column) {
         const float distance = square(column - 7.5f) + square(v);
         window.at[row * kPatchSide + column] =
-            distance < 50 ? std::exp(-distance / (2 * square(TUNE(OSIG, 3)))) : 0;
+            distance < 50 ? std::exp(-distance / (2 * square(kWindowSigma))) : 0;
       }
       for (int band = 0; band < 4; ++band) {
-        pooling[band][row] = std::max(0.f, 1 - std::abs(v / 3.2f - (band - 1.5f))) *
-                             std::exp(-square(v / 7) / 2);
+        pooling[band][row] =
+            std::max(0.f, 1 - std::abs(v / 3.2f - (band - 1.5f))) * std::exp(-square(v / 7) / 2);
       }
     }
     fill_basis();
@@ -57,7 +65,7 @@ struct Tables {
                       std::cos(kPi * w.turn * float(i / 16) / 4 - w.phase);
         norm += square(basis[i][k]);
       }
-      const float gain = std::pow(1.f + frequency(w), TUNE(WHITE, 0.2));
+      const float gain = std::pow(1.f + frequency(w), kWhitening);
       for (auto& row : basis) row[k] *= gain / std::sqrt(norm);
     }
   }
@@ -89,10 +97,11 @@ int orient(const Patch& patch, float* angles) {
     const float before = votes[wrap(i - 1)], here = votes[i], after = votes[wrap(i + 1)];
     if (here <= before || here < after || here <= heights[1]) continue;
     heights[1] = here;
-    angles[1] = (i + (after - before) / (4 * here - 2 * (before + after) + 1e-3f)) * 2 * kPi / kDirections;
+    angles[1] =
+        (i + (after - before) / (4 * here - 2 * (before + after) + 1e-3f)) * 2 * kPi / kDirections;
     if (heights[1] > heights[0]) std::swap(heights[0], heights[1]), std::swap(angles[0], angles[1]);
   }
-  return (heights[0] > 0) + (heights[1] > TUNE(OSECOND, 0.8) * heights[0]);
+  return (heights[0] > 0) + (heights[1] > kSecondDirection * heights[0]);
 }
 
 Descriptor describe_patch(const Patch& patch) {
@@ -116,14 +125,13 @@ std::vector<Feature> describe(const Pyramid& image, const std::vector<Keypoint>&
   std::vector<std::vector<Feature>> batches((keypoints.size() + kBatch - 1) / kBatch);
   const auto describe_one = [&](size_t i) {
     const Keypoint& keypoint = keypoints[i];
-    const float step = TUNE(DMAG, 1.0) * keypoint.sigma;
     Patch patch;
-    image.sample({keypoint.centre, step * Mat2::Identity()}, patch);
+    image.sample({keypoint.centre, keypoint.sigma * Mat2::Identity()}, patch);
     float angles[2] = {};
     for (int k = 0, count = orient(patch, angles); k < count; ++k) {
       const float c = std::cos(angles[k]), s = std::sin(angles[k]);
       const Mat2 turn = (Mat2() << c, -s, s, c).finished();
-      image.sample({keypoint.centre, step * turn}, patch);
+      image.sample({keypoint.centre, keypoint.sigma * turn}, patch);
       batches[i / kBatch].push_back(
           {{keypoint.centre, keypoint.sigma * turn}, describe_patch(patch), keypoint.strength});
     }

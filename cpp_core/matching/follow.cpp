@@ -1,7 +1,5 @@
 #include "matching/follow.hpp"
 
-#include "base/tune.hpp"
-
 namespace gam {
 namespace {
 
@@ -64,7 +62,8 @@ std::vector<Vec2> follow(const std::vector<Trail>& trails, Explorer& explorer) {
   std::vector<Vec2> velocities;
   std::vector<size_t> leaders;
   for (const Trail& trail : trails) {
-    const size_t covered = std::count_if(trail.anchors.begin(), trail.anchors.end(),
+    const size_t covered = std::count_if(
+        trail.anchors.begin(), trail.anchors.end(),
         [&](const LocalMap& anchor) { return explorer.claimed(anchor.to + trail.velocity); });
     if (4 * covered > 3 * trail.anchors.size()) continue;
     Vec2 velocity = trail.velocity;

@@ -43,7 +43,7 @@ class Growth {
   struct Cell {
     int match = -1;
     uint8_t tries = 0;
-    uint8_t support = 0;  ///< Matched neighbours at the last try.
+    uint8_t support = 0;   ///< Matched neighbours at the last try.
     bool refuted = false;  ///< It has texture that the frame does not show.
   };
 
@@ -86,6 +86,18 @@ class Growth {
   std::vector<Note> notes_;  ///< One for each match.
   std::priority_queue<std::pair<float, int>> frontier_;
 };
+
+template <typename Visit>
+void Growth::each_neighbour(int cell, const Visit& visit) const {
+  const int w = cells_.width;
+  for (int offset : {-1, 1, -w, w}) visit(cell + offset, 1.f);
+  for (int offset : {-w - 1, 1 - w, w - 1, w + 1}) visit(cell + offset, 0.5f);
+}
+
+/// How far `a` misplaces the origin of `b`, in view pixels.
+inline float disagreement(const LocalMap& a, const LocalMap& b) {
+  return (a.linear.inverse() * (b.to - a.to) - (b.from - a.from)).norm();
+}
 
 /// The level of the finest coverage regions that both images resolve under `map`. A large
 /// object gets larger regions, so that it costs no more than a few hundred matches.

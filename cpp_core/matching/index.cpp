@@ -3,7 +3,6 @@
 #include <numeric>
 #include <random>
 
-#include "base/tune.hpp"
 #include "simd/dispatch.hpp"
 
 namespace gam {
@@ -14,6 +13,9 @@ using Neighbour = DescriptorIndex::Neighbour;
 constexpr int kLeafSize = 48;
 constexpr int kRounds = 5;
 constexpr size_t kSamplesPerCentre = 48;
+
+/// Branches and leaves that a query visits.
+constexpr int kBranches = 4, kLeaves = 7;
 
 /// The best few of a stream of candidates, in order.
 class Shortlist {
@@ -65,7 +67,8 @@ Clusters cluster(const std::vector<Descriptor>& all, const std::vector<int>& ids
   std::vector<int> sample = ids;
   std::mt19937 random(1);
   const size_t samples = std::min(ids.size(), count * kSamplesPerCentre);
-  for (size_t i = 0; i < samples; ++i) std::swap(sample[i], sample[i + random() % (ids.size() - i)]);
+  for (size_t i = 0; i < samples; ++i)
+    std::swap(sample[i], sample[i + random() % (ids.size() - i)]);
 
   Clusters out{{}, std::vector<std::vector<int>>(count)};
   for (size_t c = 0; c < count; ++c) out.centres.push_back(all[sample[c]]);
@@ -84,7 +87,8 @@ Clusters cluster(const std::vector<Descriptor>& all, const std::vector<int>& ids
     }
   }
   std::vector<int> labels(ids.size());
-  workers.batched(ids.size(), [&](size_t i) { labels[i] = nearest_centre(all[ids[i]], out.centres); });
+  workers.batched(ids.size(),
+                  [&](size_t i) { labels[i] = nearest_centre(all[ids[i]], out.centres); });
   for (size_t i = 0; i < ids.size(); ++i) out.members[labels[i]].push_back(ids[i]);
   return out;
 }
@@ -118,7 +122,7 @@ DescriptorIndex::DescriptorIndex(const std::vector<Descriptor>& descriptors, Wor
 }
 
 int DescriptorIndex::nearest(const Descriptor& query, int count, Neighbour* out) const {
-  Shortlist branches(int(TUNE(IBRANCH, 4))), leaves(int(TUNE(ILEAF, 7))), entries(std::clamp(count, 1, kMaxNeighbours));
+  Shortlist branches(kBranches), leaves(kLeaves), entries(std::clamp(count, 1, kMaxNeighbours));
   branches.scan(query, branches_, 0, int(branches_.size()));
   for (const Neighbour& b : branches) {
     leaves.scan(query, leaves_, first_leaf_[b.id], first_leaf_[b.id + 1]);

@@ -16,6 +16,7 @@ std::vector<Keypoint> detect_keypoints(const Pyramid& image, int top, int bottom
 
 /// Keeps the strongest of each tile, one per `pixels_each`, so that an object in the shade gets
 /// its share beside bright clutter.
-std::vector<Keypoint> thin_out(std::vector<Keypoint> keypoints, int top, int bottom, float pixels_each);
+std::vector<Keypoint> thin_out(std::vector<Keypoint> keypoints, int top, int bottom,
+                               float pixels_each);
 
 }  // namespace gam

@@ -1,7 +1,5 @@
 #include "matching/matcher.hpp"
 
-#include "base/tune.hpp"
-
 namespace gam {
 namespace {
 
@@ -13,16 +11,24 @@ constexpr float kFirmEvidence = 8;
 
 constexpr size_t kFirstWave = 2, kLargestWave = 64, kSeedsPerBand = 40;
 
+constexpr float kPixelsPerKeypoint = 100;
+
+constexpr int kSoftMatches = 3;
+
 }  // namespace
 
 Matcher::Matcher(Library library, int threads)
-    : library_(std::move(library)), workers_(threads), seed_finder_(library_, workers_), trails_(library_.size()) {}
+    : library_(std::move(library)),
+      workers_(threads),
+      seed_finder_(library_, workers_),
+      trails_(library_.size()) {}
 
 FrameMatches Matcher::match(const ImageRef& image, bool track) {
   std::lock_guard lock(mutex_);
   FrameMatches out{std::vector<Matches>(library_.size()), {}};
   Stopwatch watch(out.stats);
-  track = track && frame_.size() && frame_.width() == image.width && frame_.height() == image.height;
+  track =
+      track && frame_.size() && frame_.width() == image.width && frame_.height() == image.height;
   frame_.build(image, workers_);
   watch.lap("pyramid");
 
@@ -30,7 +36,8 @@ FrameMatches Matcher::match(const ImageRef& image, bool track) {
   for (const auto& model : library_) explorers.emplace_back(*model, frame_);
   std::vector<std::vector<Vec2>> velocities(library_.size());
   if (track) {
-    workers_.each(library_.size(), [&](size_t i) { velocities[i] = follow(trails_[i], explorers[i]); });
+    workers_.each(library_.size(),
+                  [&](size_t i) { velocities[i] = follow(trails_[i], explorers[i]); });
   }
   long& followed = out.stats.counts["views_followed"];
   for (const Explorer& explorer : explorers) {
@@ -56,16 +63,19 @@ FrameMatches Matcher::match(const ImageRef& image, bool track) {
 void Matcher::search(int top, int bottom, std::deque<Explorer>& explorers, Stats& stats) {
   if (library_.empty()) return;
   Stopwatch watch(stats);
-  const auto keypoints = thin_out(detect_keypoints(frame_, top, bottom, workers_), top, bottom, TUNE(KEACH, 100));
+  const auto keypoints =
+      thin_out(detect_keypoints(frame_, top, bottom, workers_), top, bottom, kPixelsPerKeypoint);
   watch.lap("keypoints");
   const auto features = describe(frame_, keypoints, workers_);
   stats.counts["features"] = long(features.size());
   watch.lap("descriptors");
-  auto seeds = seed_finder_.find(features, int(TUNE(KNN, 3)), workers_);
+  auto seeds = seed_finder_.find(features, kSoftMatches, workers_);
   for (auto& own : seeds) {
-    own.erase(std::remove_if(own.begin(), own.end(), [&](const Seed& seed) {
-      return explorers[&own - &seeds[0]].claimed(seed.map.to);
-    }), own.end());
+    own.erase(std::remove_if(own.begin(), own.end(),
+                             [&](const Seed& seed) {
+                               return explorers[&own - &seeds[0]].claimed(seed.map.to);
+                             }),
+              own.end());
     // Where the best seeds of a band fail, the rest would too; in a small library they are many.
     if (bottom - top < frame_.height()) own.resize(std::min(own.size(), kSeedsPerBand));
   }
@@ -74,7 +84,8 @@ void Matcher::search(int top, int bottom, std::deque<Explorer>& explorers, Stats
   watch.lap("exploration");
 }
 
-void Matcher::explore(const std::vector<std::vector<Seed>>& seeds, std::deque<Explorer>& explorers, Stats& stats) {
+void Matcher::explore(const std::vector<std::vector<Seed>>& seeds, std::deque<Explorer>& explorers,
+                      Stats& stats) {
   // Seeds are probed in waves, in parallel, and finished in order. The first waves are small,
   // because one good seed makes most of the others needless.
   std::vector<size_t> next(seeds.size());
@@ -84,15 +95,18 @@ void Matcher::explore(const std::vector<std::vector<Seed>>& seeds, std::deque<Ex
     std::vector<size_t> first{0};
     for (size_t i = 0; i < seeds.size(); ++i) {
       for (; next[i] < seeds[i].size() && probes.size() < first.back() + wave; ++next[i]) {
-        if (explorers[i].worth_trying(seeds[i][next[i]])) probes.push_back({i, {seeds[i][next[i]], {}}});
+        if (explorers[i].worth_trying(seeds[i][next[i]]))
+          probes.push_back({i, {seeds[i][next[i]], {}}});
       }
       if (probes.size() > first.back()) first.push_back(probes.size());
     }
     if (probes.empty()) return;
     tried += long(probes.size());
-    workers_.batched(probes.size(), [&](size_t k) { explorers[probes[k].first].run(probes[k].second); }, 2);
+    workers_.batched(
+        probes.size(), [&](size_t k) { explorers[probes[k].first].run(probes[k].second); }, 2);
     workers_.each(first.size() - 1, [&](size_t group) {
-      for (size_t k = first[group]; k < first[group + 1]; ++k) explorers[probes[k].first].finish(probes[k].second);
+      for (size_t k = first[group]; k < first[group + 1]; ++k)
+        explorers[probes[k].first].finish(probes[k].second);
     });
   }
 }

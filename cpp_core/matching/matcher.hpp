@@ -23,7 +23,8 @@ class Matcher {
 
  private:
   void search(int top, int bottom, std::deque<Explorer>& explorers, Stats& stats);
-  void explore(const std::vector<std::vector<Seed>>& seeds, std::deque<Explorer>& explorers, Stats& stats);
+  void explore(const std::vector<std::vector<Seed>>& seeds, std::deque<Explorer>& explorers,
+               Stats& stats);
 
   std::mutex mutex_;
   Library library_;

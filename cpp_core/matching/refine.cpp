@@ -2,7 +2,6 @@
 
 #include <Eigen/Cholesky>
 
-#include "base/tune.hpp"
 #include "simd/dispatch.hpp"
 
 namespace gam {
@@ -17,6 +16,12 @@ constexpr int kMaxSteps = 6;
 
 /// Variance of the residual over the number of independent samples, at a typical true match.
 constexpr float kNoise = 0.008f;
+
+/// Blur carries the backdrop this many steps into the object.
+constexpr float kBackdropSteps = 1.2f;
+
+/// Refinement ends when the correlation gains less, or would not reach 0.7 in so many more steps.
+constexpr float kLeastGain = 0.004f, kHopefulSteps = 3;
 
 const Patch& round_window() {
   static const Patch window = [] {
@@ -36,8 +41,7 @@ ModelPatch::ModelPatch(const View& view, const Vec2& centre, float step) : step_
   const Region grid{centre, step * Mat2::Identity()};
   view.image.sample(grid, model_.value);
   model_.weight = round_window();
-  // Blur carries the backdrop about one step into the object.
-  const float margin = TUNE(MARGIN, 1.2) * step;
+  const float margin = kBackdropSteps * step;
   if (view.inset_at(centre) < kRadius * step + margin) {
     sample_plane(view.inset, 1, grid, seen_);
     for (int i = 0; i < kPatchSize; ++i) model_.weight.at[i] *= seen_.at[i] > margin ? 1.f : 0.f;
@@ -71,7 +75,8 @@ float ModelPatch::refine(const Pyramid& frame, LocalMap& map, Prior prior, float
 
   for (int round = 0; round < kMaxSteps; ++round) {
     const float deviation = std::sqrt(projection_.variance + 1e-2f);
-    const Vec6 pull = (Vec6(projection_.jacobian) / deviation - best * along_gain) / std::max(best, 0.5f);
+    const Vec6 pull =
+        (Vec6(projection_.jacobian) / deviation - best * along_gain) / std::max(best, 0.5f);
     const Vec6 d = solver.solve(pull - stiffness.cwiseProduct(moved));
     const Mat2 stretch = (Mat2() << 1 + d[1], d[2], d[4], 1 + d[5]).finished();
     if (!(stretch.determinant() > 0.3f)) break;
@@ -80,7 +85,7 @@ float ModelPatch::refine(const Pyramid& frame, LocalMap& map, Prior prior, float
     map.to -= step_ * map.linear * Vec2(d[0], d[3]);
     const float before = best;
     best = correlation(frame, map);
-    if (best - before < TUNE(RSTOP, 0.004) || best + (best - before) * TUNE(RHOPE, 3) < 0.7f) break;
+    if (best - before < kLeastGain || best + (best - before) * kHopefulSteps < 0.7f) break;
   }
   return best;
 }

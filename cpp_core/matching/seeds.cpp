@@ -1,9 +1,16 @@
 #include "matching/seeds.hpp"
 
-#include "base/tune.hpp"
-
 namespace gam {
 namespace {
+
+/// Seeds within so many pixels agree if their positions and linear maps do, within these shares.
+constexpr float kReach = 60, kPositionShare = 0.3f, kLinearShare = 0.6f;
+
+/// What any agreeing seed adds to the promise, and the promise from which a seed is tried.
+constexpr float kSupport = 0.1f, kLeastPromise = 0.25f;
+
+/// Further neighbours, which stand for chance and make up for repeats.
+constexpr int kSpareNeighbours = 4;
 
 /// The same model keypoint comes back from several simulated tilts.
 bool repeats(const Seed& a, const Seed& b) {
@@ -12,7 +19,6 @@ bool repeats(const Seed& a, const Seed& b) {
 
 /// Adds to each seed of one view the promise of the nearby seeds whose maps agree with it.
 void add_support(std::vector<Seed>& seeds) {
-  const float kReach = TUNE(SREACH, 60);
   std::stable_sort(seeds.begin(), seeds.end(),
                    [](const Seed& a, const Seed& b) { return a.map.to.x() < b.map.to.x(); });
   std::vector<float> support(seeds.size());
@@ -25,10 +31,11 @@ void add_support(std::vector<Seed>& seeds) {
       if (std::abs(apart.y()) > reach) continue;
       const Mat2 mean = (a.map.linear + b.map.linear) / 2;
       const float distance = apart.squaredNorm();
-      if ((mean * (b.map.from - a.map.from) - apart).squaredNorm() < square(TUNE(SPOS, 0.3)) * distance &&
-          (a.map.linear - b.map.linear).squaredNorm() < square(TUNE(SMAT, 0.6)) * mean.squaredNorm() &&
+      if ((mean * (b.map.from - a.map.from) - apart).squaredNorm() <
+              square(kPositionShare) * distance &&
+          (a.map.linear - b.map.linear).squaredNorm() < square(kLinearShare) * mean.squaredNorm() &&
           distance > square(1.5f * std::min(a.sigma, b.sigma))) {
-        support[i] += TUNE(SBASE, 0.1) + b.promise, support[j] += TUNE(SBASE, 0.1) + a.promise;
+        support[i] += kSupport + b.promise, support[j] += kSupport + a.promise;
       }
     }
   }
@@ -59,15 +66,17 @@ std::vector<std::vector<Seed>> SeedFinder::find(const std::vector<Feature>& feat
   workers.batched(features.size(), [&](size_t i) {
     const Region& seen = features[i].region;
     DescriptorIndex::Neighbour near[DescriptorIndex::kMaxNeighbours];
-    const int count = index_.nearest(features[i].descriptor, neighbours + int(TUNE(SEXTRA, 4)), near);
+    const int count = index_.nearest(features[i].descriptor, neighbours + kSpareNeighbours, near);
     Soft *first = &soft[i * neighbours], *last = first;
     for (int k = 0; k < count && last < first + neighbours; ++k) {
-      const auto source = std::partition_point(sources_.begin(), sources_.end(), [&](const Source& s) {
-        return s.first_id <= near[k].id;
-      }) - 1;
+      const auto source =
+          std::partition_point(sources_.begin(), sources_.end(),
+                               [&](const Source& s) { return s.first_id <= near[k].id; }) -
+          1;
       // The farthest neighbour stands for what chance gives.
       const float lead = 1 - std::sqrt((near[k].distance + 1.f) / (near[count - 1].distance + 1.f));
-      const Soft next{int(source - sources_.begin()),
+      const Soft next{
+          int(source - sources_.begin()),
           {source->view, map_between(source->data->regions[near[k].id - source->first_id], seen),
            scale_of(seen.axes), lead}};
       if (std::none_of(first, last, [&](const Soft& s) {
@@ -84,8 +93,9 @@ std::vector<std::vector<Seed>> SeedFinder::find(const std::vector<Feature>& feat
   }
   workers.each(by_view.size(), [&](size_t i) { add_support(by_view[i]); });
   for (size_t i = 0; i < by_view.size(); ++i) {
-    std::copy_if(by_view[i].begin(), by_view[i].end(), std::back_inserter(by_object[sources_[i].object]),
-                 [](const Seed& seed) { return seed.promise > TUNE(SMIN, 0.25); });
+    std::copy_if(by_view[i].begin(), by_view[i].end(),
+                 std::back_inserter(by_object[sources_[i].object]),
+                 [](const Seed& seed) { return seed.promise > kLeastPromise; });
   }
   for (auto& seeds : by_object) {
     std::stable_sort(seeds.begin(), seeds.end(),

@@ -16,11 +16,13 @@ void Claims::add(const EdgePoints& points, const ShapeFit& fit) {
     if (fit.agreement[i] < 0.5f) continue;
     const Vec2 at = fit.pose.position + fit.pose.scale * rotation * points[i].position;
     const Vec2 normal = rotation * points[i].normal, along(-normal.y(), normal.x());
-    const unsigned bits = facing(normal + 0.3f * along) | facing(normal) | facing(normal - 0.3f * along);
+    const unsigned bits =
+        facing(normal + 0.3f * along) | facing(normal) | facing(normal - 0.3f * along);
     // A shape's points are a sample of its edges, so each claims a short stretch.
     for (const Vec2& shift : {Vec2(normal), Vec2(-normal), Vec2(2 * along), Vec2(-2 * along)}) {
       const Vec2 cell = (at + shift) / kCell;
-      if (taken_.contains(cell)) taken_.row(int(cell.y() + 0.5f))[int(cell.x() + 0.5f)] |= uint8_t(bits);
+      if (taken_.contains(cell))
+        taken_.row(int(cell.y() + 0.5f))[int(cell.x() + 0.5f)] |= uint8_t(bits);
     }
   }
 }

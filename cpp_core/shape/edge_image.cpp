@@ -9,7 +9,8 @@ namespace {
 
 constexpr int kMaxLevels = 7;
 
-/// The deviation of the sensor's noise, from the median of a filter that is blind to straight edges.
+/// The deviation of the sensor's noise, from the median of a filter that is blind to straight
+/// edges.
 float noise_of(const Plane<uint8_t>& grey) {
   std::vector<int> responses;
   const int w = grey.width, step = std::max(1, int(std::sqrt(float(grey.pixels.size()) / 2000)));
@@ -27,7 +28,8 @@ float noise_of(const Plane<uint8_t>& grey) {
 }  // namespace
 
 void EdgeImage::build(const ImageRef& grey, Workers& workers) {
-  if (grey.channels != 1 || std::min(grey.width, grey.height) < 16 || std::max(grey.width, grey.height) > 8192) {
+  if (grey.channels != 1 || std::min(grey.width, grey.height) < 16 ||
+      std::max(grey.width, grey.height) > 8192) {
     throw std::invalid_argument("shapes are sought in grey images of 16 to 8192 pixels a side");
   }
   int count = 1;
@@ -48,10 +50,14 @@ void EdgeImage::build(const ImageRef& grey, Workers& workers) {
     if (level.dx.width != width + 2 * kBorder || level.dx.height != height + 2 * kBorder) {
       level.dx = level.dy = Plane<int8_t>(width + 2 * kBorder, height + 2 * kBorder);
     }
-    workers.batched(height - 2, [&](size_t row) {
-      const int y = int(row) + 1, offset = level.offset(0, y);
-      kernels().direction_row(level.grey.row(y), width, min_contrast(i), &level.dx.pixels[offset], &level.dy.pixels[offset]);
-    }, 128);
+    workers.batched(
+        height - 2,
+        [&](size_t row) {
+          const int y = int(row) + 1, offset = level.offset(0, y);
+          kernels().direction_row(level.grey.row(y), width, min_contrast(i),
+                                  &level.dx.pixels[offset], &level.dy.pixels[offset]);
+        },
+        128);
   }
 }
 

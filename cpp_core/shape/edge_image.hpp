@@ -20,8 +20,12 @@ class EdgeImage {
   };
 
   /// Pixel centres are at integers on every level.
-  static Vec2 to_level(const Vec2& p, int level) { return (p.array() + 0.5f) / float(1 << level) - 0.5f; }
-  static Vec2 from_level(const Vec2& p, int level) { return (p.array() + 0.5f) * float(1 << level) - 0.5f; }
+  static Vec2 to_level(const Vec2& p, int level) {
+    return (p.array() + 0.5f) / float(1 << level) - 0.5f;
+  }
+  static Vec2 from_level(const Vec2& p, int level) {
+    return (p.array() + 0.5f) * float(1 << level) - 0.5f;
+  }
 
   void build(const ImageRef& grey, Workers& workers);
 
@@ -29,7 +33,9 @@ class EdgeImage {
   const Level& operator[](int level) const { return levels_[level]; }
 
   /// The step in grey levels below which an edge may be noise.
-  float min_contrast(int level = 0) const { return std::max(3.f, 3.2f * noise_ / float(1 << level)); }
+  float min_contrast(int level = 0) const {
+    return std::max(3.f, 3.2f * noise_ / float(1 << level));
+  }
 
  private:
   std::vector<Level> levels_;

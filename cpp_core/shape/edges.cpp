@@ -13,16 +13,18 @@ Vec2 sobel(const Plane<uint8_t>& grey, int x, int y) {
 
 }  // namespace
 
-std::optional<Crossing> cross_edge(const Plane<uint8_t>& grey, const Vec2& point, const Vec2& normal,
-                                   int sign, float min_contrast) {
-  if (!(point.minCoeff() >= 1 && point.x() <= grey.width - 2 && point.y() <= grey.height - 2)) return {};
+std::optional<Crossing> cross_edge(const Plane<uint8_t>& grey, const Vec2& point,
+                                   const Vec2& normal, int sign, float min_contrast) {
+  if (!(point.minCoeff() >= 1 && point.x() <= grey.width - 2 && point.y() <= grey.height - 2))
+    return {};
   const Vec2 last(grey.width - 1.001f, grey.height - 1.001f);
   float profile[2 * kReach + 1], slopes[2 * kReach - 1];
   for (int i = 0; i <= 2 * kReach; ++i) {
     const Vec2 at = (point + float(i - kReach) * normal).cwiseMax(0).cwiseMin(last);
     const int x = int(at.x()), y = int(at.y());
     const uint8_t *p = grey.row(y) + x, *q = p + grey.width;
-    const float fx = at.x() - x, top = p[0] + fx * (p[1] - p[0]), bottom = q[0] + fx * (q[1] - q[0]);
+    const float fx = at.x() - x, top = p[0] + fx * (p[1] - p[0]),
+                bottom = q[0] + fx * (q[1] - q[0]);
     profile[i] = top + (at.y() - y) * (bottom - top);
   }
   for (int i = 0; i < 2 * kReach - 1; ++i) slopes[i] = profile[i + 2] - profile[i];
@@ -31,7 +33,8 @@ std::optional<Crossing> cross_edge(const Plane<uint8_t>& grey, const Vec2& point
   float best_merit = 0;
   for (int i = 1; i < 2 * kReach - 2; ++i) {
     const float side = sign ? float(sign) : std::copysign(1.f, slopes[i]);
-    const float before = side * slopes[i - 1], here = side * slopes[i], after = side * slopes[i + 1];
+    const float before = side * slopes[i - 1], here = side * slopes[i],
+                after = side * slopes[i + 1];
     if (here < min_contrast || here <= before || here < after) continue;
     const float distance = i - (kReach - 1) + (after - before) / (4 * here - 2 * (before + after));
     const float merit = here / (1 + 0.3f * distance * distance);
@@ -57,7 +60,8 @@ EdgePoints find_edges(const EdgeImage& image, int level, float min_contrast) {
       // Neighbours steady the direction. Placing the point with the operator that later finds it
       // again makes that operator's bias cancel.
       Vec2 normal = gradient;
-      for (const Vec2& other : {sobel(grey, x - 1, y), sobel(grey, x + 1, y), sobel(grey, x, y - 1), sobel(grey, x, y + 1)}) {
+      for (const Vec2& other : {sobel(grey, x - 1, y), sobel(grey, x + 1, y), sobel(grey, x, y - 1),
+                                sobel(grey, x, y + 1)}) {
         if (other.dot(gradient) > 0) normal += other / 2;
       }
       EdgePoint point{Vec2(x, y), normal.normalized(), std::sqrt(*here)};

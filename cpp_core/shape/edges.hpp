@@ -24,7 +24,7 @@ struct Crossing {
 
 /// The nearest clear edge within about two pixels along `normal`. `sign` is 1 or -1 for the
 /// polarity that it must have, or 0 for either.
-std::optional<Crossing> cross_edge(const Plane<uint8_t>& grey, const Vec2& point, const Vec2& normal,
-                                   int sign, float min_contrast);
+std::optional<Crossing> cross_edge(const Plane<uint8_t>& grey, const Vec2& point,
+                                   const Vec2& normal, int sign, float min_contrast);
 
 }  // namespace gam

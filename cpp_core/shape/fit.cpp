@@ -24,17 +24,20 @@ ShapeFit fit_with_sign(const EdgeImage& image, const EdgePoints& points, const S
     const Mat2 rotation = fit.pose.rotation();
     for (size_t i = 0; i < points.size(); ++i) {
       fit.agreement[i] = 0;
-      const Vec2 arm = fit.pose.scale * rotation * points[i].position, along = rotation * points[i].normal;
+      const Vec2 arm = fit.pose.scale * rotation * points[i].position,
+                 along = rotation * points[i].normal;
       const float floor = std::max(image.min_contrast(), kMinContrastShare * points[i].contrast);
       const auto edge = cross_edge(level.grey, fit.pose.position + arm, along, sign, floor);
       if (!edge) continue;
       const Vec2 at = fit.pose.position + arm + edge->distance * along;
       const int offset = level.offset(int(at.x() + 0.5f), int(at.y() + 0.5f));
-      const float cosine = std::abs(along.dot(Vec2(level.dx.pixels[offset], level.dy.pixels[offset]))) / kUnit;
+      const float cosine =
+          std::abs(along.dot(Vec2(level.dx.pixels[offset], level.dy.pixels[offset]))) / kUnit;
       const float aligned = ramp(cosine, 0.7f, 0.9f);
       total += fit.agreement[i] = aligned * ramp(std::abs(edge->distance), 2.4f, 1.2f);
       const float weight = aligned / (1 + square(edge->distance / (2 * spread)));
-      const Eigen::Vector4f slope(along.x(), along.y(), (along.x() * arm.y() - along.y() * arm.x()) / radius,
+      const Eigen::Vector4f slope(along.x(), along.y(),
+                                  (along.x() * arm.y() - along.y() * arm.x()) / radius,
                                   options.scales ? along.dot(arm) / radius : 0);
       normal.noalias() += weight * slope * slope.transpose();
       pull += weight * edge->distance * slope;
@@ -42,12 +45,15 @@ ShapeFit fit_with_sign(const EdgeImage& image, const EdgePoints& points, const S
     }
     fit.score = total / float(std::max<size_t>(points.size(), 1));
     // Noisy normals make even a circle seem to fix its turn, a little. Damping holds that still.
-    const Eigen::Vector4f step = (normal + (0.002f * weights + 1e-3f) * Eigen::Matrix4f::Identity()).ldlt().solve(pull);
+    const Eigen::Vector4f step =
+        (normal + (0.002f * weights + 1e-3f) * Eigen::Matrix4f::Identity()).ldlt().solve(pull);
     const float variance = std::max((squares - step.dot(pull)) / weights, square(0.05f));
     const Eigen::Vector3f units(1, 1, 1 / radius);
     // Neighbouring points share their pixels, about three at a time.
-    fit.covariance = units.asDiagonal() * (normal + 1e-6f * Eigen::Matrix4f::Identity()).inverse().topLeftCorner<3, 3>() *
-                     units.asDiagonal() * (3 * variance);
+    fit.covariance =
+        units.asDiagonal() *
+        (normal + 1e-6f * Eigen::Matrix4f::Identity()).inverse().topLeftCorner<3, 3>() *
+        units.asDiagonal() * (3 * variance);
     if (options.rounds == 0) break;
     fit.pose.position += step.head<2>();
     fit.pose.angle += step[2] / radius;
@@ -60,8 +66,10 @@ ShapeFit fit_with_sign(const EdgeImage& image, const EdgePoints& points, const S
 
 }  // namespace
 
-ShapeFit fit_shape(const EdgeImage& image, const EdgePoints& points, const ShapePose& start, const FitOptions& options) {
-  ShapeFit fit = fit_with_sign(image, points, start, options, options.polarity == Polarity::kIgnoreLocal ? 0 : 1);
+ShapeFit fit_shape(const EdgeImage& image, const EdgePoints& points, const ShapePose& start,
+                   const FitOptions& options) {
+  ShapeFit fit = fit_with_sign(image, points, start, options,
+                               options.polarity == Polarity::kIgnoreLocal ? 0 : 1);
   if (options.polarity != Polarity::kIgnoreGlobal) return fit;
   ShapeFit reversed = fit_with_sign(image, points, start, options, -1);
   return reversed.score > fit.score ? reversed : fit;

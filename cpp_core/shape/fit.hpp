@@ -17,8 +17,8 @@ struct ShapePose {
 
 struct ShapeFit {
   ShapePose pose;
-  float score = 0;              ///< About the visible share of the shape.
-  Eigen::Matrix3f covariance;   ///< Of x, y and the angle. Huge along what the shape leaves open.
+  float score = 0;               ///< About the visible share of the shape.
+  Eigen::Matrix3f covariance;    ///< Of x, y and the angle. Huge along what the shape leaves open.
   std::vector<float> agreement;  ///< For each point, 0 to 1: whether an edge lies there.
 };
 
@@ -30,6 +30,7 @@ struct FitOptions {
 
 /// Least squares on the distances between the points, which are relative to the reference point,
 /// and the image's sub-pixel edges.
-ShapeFit fit_shape(const EdgeImage& image, const EdgePoints& points, const ShapePose& start, const FitOptions& options);
+ShapeFit fit_shape(const EdgeImage& image, const EdgePoints& points, const ShapePose& start,
+                   const FitOptions& options);
 
 }  // namespace gam

@@ -2,16 +2,21 @@
 
 #include <unordered_map>
 
-#include "base/tune.hpp"
-
 namespace gam {
 namespace {
 
 /// A range that needs no more kernel runs than this is searched on a finer, surer level.
-constexpr float kCheapRuns = 1500;
+constexpr float kCheapRuns = 400;
 
 constexpr size_t kSpareCandidates = 400;
 constexpr size_t kRoughFitPoints = 96;
+
+/// Ignoring the sign of each point, clutter alone scores about 0.64, so the bar is raised by this
+/// share.
+constexpr float kChanceShare = 0.35f;
+
+/// Whole pixels and steps of angle cost a true match a little of its score.
+constexpr float kGridLoss = 0.95f;
 
 struct Candidate {
   ShapePose pose;
@@ -20,8 +25,13 @@ struct Candidate {
 
 class Search {
  public:
-  Search(const ShapeModel& shape, const EdgeImage& image, const SearchRange& range, const SearchOptions& options)
-      : shape_(shape), image_(image), range_(range), options_(options), half_(range.half_axes.cwiseAbs().rowwise().sum()) {}
+  Search(const ShapeModel& shape, const EdgeImage& image, const SearchRange& range,
+         const SearchOptions& options)
+      : shape_(shape),
+        image_(image),
+        range_(range),
+        options_(options),
+        half_(range.half_axes.cwiseAbs().rowwise().sum()) {}
 
   int top_level() const {
     const auto& grey = image_[0].grey;
@@ -37,14 +47,17 @@ class Search {
 
   /// All angles and scales of the range, one step apart.
   std::vector<ShapePose> poses(int level) const {
-    const float span = std::min(range_.max_angle - range_.min_angle, 2 * kPi), growth = std::log(range_.max_scale / range_.min_scale);
+    const float span = std::min(range_.max_angle - range_.min_angle, 2 * kPi),
+                growth = std::log(range_.max_scale / range_.min_scale);
     const int scales = std::max(1, int(std::ceil(growth / shape_.step(level))));
     std::vector<ShapePose> all;
     for (int s = 0; s < scales; ++s) {
       const float scale = range_.min_scale * std::exp(growth * (s + 0.5f) / scales);
       const int angles = std::max(1, int(std::ceil(span * scale / shape_.step(level))));
       for (int a = 0; a < angles; ++a) {
-        all.push_back({Vec2::Zero(), (range_.min_angle + range_.max_angle - span) / 2 + span * (a + 0.5f) / angles, scale});
+        all.push_back(
+            {Vec2::Zero(),
+             (range_.min_angle + range_.max_angle - span) / 2 + span * (a + 0.5f) / angles, scale});
       }
     }
     return all;
@@ -78,7 +91,8 @@ class Search {
       similarity.scan(centre.array() - 2.3f, centre.array() + 2.3f, peaks);
       const float before = best.score;
       for (const Peak& peak : peaks) {
-        if (peak.score > best.score) best = {{EdgeImage::from_level(peak.position, level), angle, scale}, peak.score};
+        if (peak.score > best.score)
+          best = {{EdgeImage::from_level(peak.position, level), angle, scale}, peak.score};
       }
       return best.score > before;
     };
@@ -86,7 +100,10 @@ class Search {
     const auto climb = [&](float turn, float growth) {
       const ShapePose start = best.pose;
       for (float side : {-1.f, 1.f}) {
-        for (int k = 1; k <= 3 && improves(start.angle + side * k * turn, start.scale * (1 + side * k * growth)); ++k) {}
+        for (int k = 1; k <= 3 && improves(start.angle + side * k * turn,
+                                           start.scale * (1 + side * k * growth));
+             ++k) {
+        }
       }
     };
     improves(coarse.pose.angle, coarse.pose.scale);
@@ -97,21 +114,27 @@ class Search {
 
   /// Keeps the best of each cluster of poses that are about a step of `level` apart.
   void thin_out(std::vector<Candidate>& candidates, int level, size_t most) const {
-    std::stable_sort(candidates.begin(), candidates.end(), [](const Candidate& a, const Candidate& b) { return a.score > b.score; });
+    std::stable_sort(candidates.begin(), candidates.end(),
+                     [](const Candidate& a, const Candidate& b) { return a.score > b.score; });
     const float reach = 1.5f * float(1 << level);
     std::unordered_multimap<int, ShapePose> taken;
     size_t kept = 0;
     for (const Candidate& candidate : candidates) {
       if (candidate.score <= 0 || kept == most) break;
       const ShapePose& pose = candidate.pose;
-      const int x = int(pose.position.x() / (2 * reach) + 0.5f), y = int(pose.position.y() / (2 * reach) + 0.5f);
+      const int x = int(pose.position.x() / (2 * reach) + 0.5f),
+                y = int(pose.position.y() / (2 * reach) + 0.5f);
       bool shadowed = false;
       for (int i = 0; i < 4 && !shadowed; ++i) {
         const auto [begin, end] = taken.equal_range((y - i / 2) * 8192 + x - i % 2);
-        shadowed = std::any_of(begin, end, [&](const auto& entry) { return close(entry.second, pose, level); });
+        shadowed = std::any_of(begin, end,
+                               [&](const auto& entry) { return close(entry.second, pose, level); });
       }
       // Shadowed poses cast shadows too, so that only local maxima are left.
-      if (!shadowed || level > 0) taken.emplace(int(pose.position.y() / (2 * reach)) * 8192 + int(pose.position.x() / (2 * reach)), pose);
+      if (!shadowed || level > 0)
+        taken.emplace(
+            int(pose.position.y() / (2 * reach)) * 8192 + int(pose.position.x() / (2 * reach)),
+            pose);
       if (!shadowed) candidates[kept++] = candidate;
     }
     candidates.resize(kept);
@@ -120,14 +143,18 @@ class Search {
   bool close(const ShapePose& a, const ShapePose& b, int level) const {
     const float step = 1.5f * shape_.step(level);
     return (a.position - b.position).cwiseAbs().maxCoeff() < 1.5f * float(1 << level) &&
-           std::abs(std::remainder(a.angle - b.angle, 2 * kPi)) * a.scale < step && std::abs(a.scale - b.scale) < step * a.scale;
+           std::abs(std::remainder(a.angle - b.angle, 2 * kPi)) * a.scale < step &&
+           std::abs(a.scale - b.scale) < step * a.scale;
   }
 
   bool allows(const ShapePose& pose, float slack) const {
     const Vec2 offset = pose.position - range_.centre - pose.rotation() * range_.arm;
-    const float turn = std::remainder(pose.angle - (range_.min_angle + range_.max_angle) / 2, 2 * kPi);
+    const float turn =
+        std::remainder(pose.angle - (range_.min_angle + range_.max_angle) / 2, 2 * kPi);
     const float leeway = slack / shape_.radius();
-    const auto within = [&](const Vec2& axis) { return std::abs(offset.dot(axis.normalized())) <= axis.norm() + slack; };
+    const auto within = [&](const Vec2& axis) {
+      return std::abs(offset.dot(axis.normalized())) <= axis.norm() + slack;
+    };
     return within(range_.half_axes.col(0)) && within(range_.half_axes.col(1)) &&
            std::abs(turn) <= (range_.max_angle - range_.min_angle) / 2 + leeway &&
            pose.scale >= range_.min_scale - leeway && pose.scale <= range_.max_scale + leeway;
@@ -137,10 +164,10 @@ class Search {
 
  private:
   Similarity similarity_on(int level) const {
-    // Ignoring each point's sign, clutter alone scores about 0.64.
-    const float chance = options_.polarity == Polarity::kIgnoreLocal ? TUNE(SCHANCE, 0.35) : 0;
+    const float chance = options_.polarity == Polarity::kIgnoreLocal ? kChanceShare : 0;
     const float score = options_.min_score + chance * (1 - options_.min_score);
-    return {image_[level], shape_[level].points, options_.polarity, TUNE(SSLACK, 0.95) * score * shape_[level].quality};
+    return {image_[level], shape_[level].points, options_.polarity,
+            kGridLoss * score * shape_[level].quality};
   }
 
   const ShapeModel& shape_;
@@ -152,8 +179,9 @@ class Search {
 
 }  // namespace
 
-std::vector<ShapeFit> find_shape(const ShapeModel& shape, const EdgeImage& image, const SearchRange& range,
-                                 const SearchOptions& options, Workers& workers) {
+std::vector<ShapeFit> find_shape(const ShapeModel& shape, const EdgeImage& image,
+                                 const SearchRange& range, const SearchOptions& options,
+                                 Workers& workers) {
   const Search search(shape, image, range, options);
   int level = search.top_level();
   const auto turns = search.poses(level);
@@ -162,23 +190,37 @@ std::vector<ShapeFit> find_shape(const ShapeModel& shape, const EdgeImage& image
   std::vector<Candidate> candidates = flatten(found);
   search.thin_out(candidates, level, 8 * options.max_count + kSpareCandidates);
   while (level-- > 0) {
-    workers.batched(candidates.size(), [&](size_t i) { candidates[i] = search.descend(candidates[i], level); }, 8);
-    search.thin_out(candidates, level, level ? 4 * options.max_count + kSpareCandidates / 2 : 3 * options.max_count + 16);
+    workers.batched(
+        candidates.size(), [&](size_t i) { candidates[i] = search.descend(candidates[i], level); },
+        8);
+    search.thin_out(
+        candidates, level,
+        level ? 4 * options.max_count + kSpareCandidates / 2 : 3 * options.max_count + 16);
   }
 
   const EdgePoints& all = shape[0].points;
   const EdgePoints few(all.begin(), all.begin() + std::min(all.size(), kRoughFitPoints));
-  workers.batched(candidates.size(), [&](size_t i) {
-    const ShapeFit rough = fit_shape(image, few, candidates[i].pose, {options.polarity, search.scales(), 3});
-    candidates[i] = {rough.pose, rough.score > options.min_score - 0.1f && search.allows(rough.pose, 2) ? rough.score : 0};
-  }, 4);
+  workers.batched(
+      candidates.size(),
+      [&](size_t i) {
+        const ShapeFit rough =
+            fit_shape(image, few, candidates[i].pose, {options.polarity, search.scales(), 3});
+        candidates[i] = {rough.pose,
+                         rough.score > options.min_score - 0.1f && search.allows(rough.pose, 2)
+                             ? rough.score
+                             : 0};
+      },
+      4);
   search.thin_out(candidates, 0, options.max_count);
   std::vector<ShapeFit> fits(candidates.size());
   workers.each(fits.size(), [&](size_t i) {
     fits[i] = fit_shape(image, all, candidates[i].pose, {options.polarity, search.scales(), 2});
   });
-  fits.erase(std::remove_if(fits.begin(), fits.end(), [&](const ShapeFit& fit) { return fit.score < options.min_score; }), fits.end());
-  std::stable_sort(fits.begin(), fits.end(), [](const ShapeFit& a, const ShapeFit& b) { return a.score > b.score; });
+  fits.erase(std::remove_if(fits.begin(), fits.end(),
+                            [&](const ShapeFit& fit) { return fit.score < options.min_score; }),
+             fits.end());
+  std::stable_sort(fits.begin(), fits.end(),
+                   [](const ShapeFit& a, const ShapeFit& b) { return a.score > b.score; });
   return fits;
 }
 

@@ -22,7 +22,8 @@ struct SearchOptions {
 
 /// Poses at which the shape scores at least the minimum, best first. A symmetric shape gives
 /// several at one place.
-std::vector<ShapeFit> find_shape(const ShapeModel& shape, const EdgeImage& image, const SearchRange& range,
-                                 const SearchOptions& options, Workers& workers);
+std::vector<ShapeFit> find_shape(const ShapeModel& shape, const EdgeImage& image,
+                                 const SearchRange& range, const SearchOptions& options,
+                                 Workers& workers);
 
 }  // namespace gam

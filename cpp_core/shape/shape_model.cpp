@@ -3,12 +3,16 @@
 #include <random>
 #include <stdexcept>
 
-#include "base/tune.hpp"
-
 namespace gam {
 namespace {
 
 constexpr size_t kMaxFitPoints = 1000;
+
+/// A coarse level has at most and at least so many points,
+constexpr size_t kMaxCoarsePoints = 128, kMinCoarsePoints = 24;
+
+/// and at least this radius in its own pixels and this score in its own image.
+constexpr float kMinRadius = 6, kMinQuality = 0.7f;
 
 EdgePoints shuffled(EdgePoints points, const Vec2& origin, size_t most) {
   std::mt19937 random(1);
@@ -40,19 +44,22 @@ EdgePoints coarsen(const EdgePoints& fine, const EdgeImage& isolated, int level)
 
 }  // namespace
 
-ShapeModel::ShapeModel(const EdgePoints& points, const EdgeImage& isolated, const EdgeImage& image) {
+ShapeModel::ShapeModel(const EdgePoints& points, const EdgeImage& isolated,
+                       const EdgeImage& image) {
   if (points.size() < 4) throw std::invalid_argument("a shape needs at least 4 edge points");
   Eigen::Vector2d sum(0, 0);
   for (const EdgePoint& point : points) sum += point.position.cast<double>();
   reference_ = (sum / double(points.size())).cast<float>();
-  for (const EdgePoint& point : points) radius_ = std::max(radius_, (point.position - reference_).norm());
+  for (const EdgePoint& point : points)
+    radius_ = std::max(radius_, (point.position - reference_).norm());
   levels_.push_back({shuffled(points, reference_, kMaxFitPoints), 0.95f});
 
   for (int level = 1; level < std::min(isolated.size(), image.size()); ++level) {
-    const EdgePoints coarse = shuffled(coarsen(points, isolated, level), EdgeImage::to_level(reference_, level), size_t(TUNE(SPOINTS, 128)));
-    if (coarse.size() < TUNE(SMINPTS, 24) || radius_ < TUNE(SMINR, 6) * float(1 << level)) break;
+    const EdgePoints coarse = shuffled(coarsen(points, isolated, level),
+                                       EdgeImage::to_level(reference_, level), kMaxCoarsePoints);
+    if (coarse.size() < kMinCoarsePoints || radius_ < kMinRadius * float(1 << level)) break;
     const float quality = quality_of(coarse, image, level);
-    if (quality < TUNE(SQUAL, 0.7)) break;
+    if (quality < kMinQuality) break;
     levels_.push_back({coarse, quality});
   }
 }

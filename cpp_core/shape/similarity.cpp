@@ -12,8 +12,12 @@ int nearest(float value) { return int(value + 16384.5f) - 16384; }
 
 }  // namespace
 
-Similarity::Similarity(const EdgeImage::Level& level, const EdgePoints& points, Polarity polarity, float min_score)
-    : level_(level), points_(points), polarity_(polarity), count_(int(std::min(points.size(), kMaxSearchPoints))) {
+Similarity::Similarity(const EdgeImage::Level& level, const EdgePoints& points, Polarity polarity,
+                       float min_score)
+    : level_(level),
+      points_(points),
+      polarity_(polarity),
+      count_(int(std::min(points.size(), kMaxSearchPoints))) {
   for (int check = 0; check * kCheckEvery < count_; ++check) {
     const float done = float(std::min((check + 1) * kCheckEvery, count_)), left = count_ - done;
     // The safe bound assumes that all remaining points match. A random sample of a true match
@@ -28,10 +32,12 @@ void Similarity::turn_to(float angle, float scale) {
   const Mat2 rotation = ShapePose{Vec2::Zero(), angle}.rotation();
   first_.setZero(), last_.setZero();
   for (int i = 0; i < count_; ++i) {
-    const Vec2 at = scale * rotation * points_[i].position, along = float(kUnit) * rotation * points_[i].normal;
+    const Vec2 at = scale * rotation * points_[i].position,
+               along = float(kUnit) * rotation * points_[i].normal;
     pixels_[i] = {nearest(at.x()), nearest(at.y())};
     first_ = first_.min(pixels_[i]), last_ = last_.max(pixels_[i]);
-    placed_[i] = {pixels_[i].y() * level_.dx.width + pixels_[i].x(), int16_t(nearest(along.x())), int16_t(nearest(along.y()))};
+    placed_[i] = {pixels_[i].y() * level_.dx.width + pixels_[i].x(), int16_t(nearest(along.x())),
+                  int16_t(nearest(along.y()))};
   }
 }
 
@@ -44,18 +50,22 @@ void Similarity::scan(const Vec2& low, const Vec2& high, std::vector<Peak>& peak
     for (int left = from.x(); left <= to.x(); left += kRun) {
       const Eigen::Array2i corner(left, top);
       const auto inside = [&](const Eigen::Array2i& offset) {
-        return (corner + offset >= -EdgeImage::kBorder).all() && (corner + offset + kRun <= size + EdgeImage::kBorder).all();
+        return (corner + offset >= -EdgeImage::kBorder).all() &&
+               (corner + offset + kRun <= size + EdgeImage::kBorder).all();
       };
       const PlacedPoint* points = placed_;
       if (!inside(first_) || !inside(last_)) {
-        for (int i = 0; i < count_; ++i) clipped_[i] = inside(pixels_[i]) ? placed_[i] : PlacedPoint{};
+        for (int i = 0; i < count_; ++i)
+          clipped_[i] = inside(pixels_[i]) ? placed_[i] : PlacedPoint{};
         points = clipped_;
       }
       const int lanes = std::min(kRun, to.x() - left + 1);
       for (int y = top; y < top + kRun && y <= to.y(); ++y) {
         int16_t sums[kRun];
         const int offset = level_.offset(left, y);
-        if (!kernels().score_run(&level_.dx.pixels[offset], &level_.dy.pixels[offset], points, count_, polarity_, needed_, sums)) continue;
+        if (!kernels().score_run(&level_.dx.pixels[offset], &level_.dy.pixels[offset], points,
+                                 count_, polarity_, needed_, sums))
+          continue;
         for (int k = 0; k < lanes; ++k) {
           if (sums[k] >= needed_[(count_ - 1) / kCheckEvery] && (k == 0 || sums[k] > sums[k - 1]) &&
               (k == lanes - 1 || sums[k] >= sums[k + 1])) {

@@ -18,7 +18,8 @@ class Similarity {
  public:
   /// Positions are given up as soon as they are unlikely to reach `min_score`. The points must be
   /// in random order.
-  Similarity(const EdgeImage::Level& level, const EdgePoints& points, Polarity polarity, float min_score);
+  Similarity(const EdgeImage::Level& level, const EdgePoints& points, Polarity polarity,
+             float min_score);
 
   void turn_to(float angle, float scale);
 

@@ -49,10 +49,10 @@ int peaks_row(const float* above, const float* row, const float* below, int widt
               int* columns) {
   int count = 0;
   cover(2, width - 2, [&](int x) {
-    const Floats before = max(max(load(above + x - 1), load(above + x)),
-                              max(load(above + x + 1), load(row + x - 1)));
-    const Floats after = max(max(load(below + x - 1), load(below + x)),
-                             max(load(below + x + 1), load(row + x + 1)));
+    const Floats before =
+        max(max(load(above + x - 1), load(above + x)), max(load(above + x + 1), load(row + x - 1)));
+    const Floats after =
+        max(max(load(below + x - 1), load(below + x)), max(load(below + x + 1), load(row + x + 1)));
     const Floats here = load(row + x);
     const Ints peak = (here > max(before, splat(floor))) & (here >= after);
     if (!any(peak)) return;

@@ -8,7 +8,9 @@
 
 namespace gam {
 
-const Kernels GAM_KERNELS = {GAM_KERNELS_NAME, grey_row, blur_row, hessian_row, peaks_row, sample,
-  prepare, normal_matrix, project, gradient_moments, polar_gradients, histogram, compress, distances, halve_row, direction_row, score_run};
+const Kernels GAM_KERNELS = {
+    GAM_KERNELS_NAME, grey_row,      blur_row,  hessian_row,      peaks_row,       sample,
+    prepare,          normal_matrix, project,   gradient_moments, polar_gradients, histogram,
+    compress,         distances,     halve_row, direction_row,    score_run};
 
 }  // namespace gam

@@ -93,7 +93,8 @@ inline float sum(Floats v) {
 #endif
 
 /// The pixel at each index and its right neighbour, in one load.
-inline void gather_pairs(const uint16_t* pixels, const uint32_t* index, Floats& left, Floats& right) {
+inline void gather_pairs(const uint16_t* pixels, const uint32_t* index, Floats& left,
+                         Floats& right) {
   static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
 #if GAM_LANES == 8
   // Eight plain loads beat the gather instruction on AMD processors.
@@ -102,8 +103,10 @@ inline void gather_pairs(const uint16_t* pixels, const uint32_t* index, Floats& 
     std::memcpy(&bits, pixels + index[lane], sizeof bits);
     return _mm256_set1_ps(bits);
   };
-  const __m256 low = _mm256_blend_ps(_mm256_blend_ps(pair(0), pair(1), 0x02), _mm256_blend_ps(pair(2), pair(3), 0x08), 0x0c);
-  const __m256 high = _mm256_blend_ps(_mm256_blend_ps(pair(4), pair(5), 0x20), _mm256_blend_ps(pair(6), pair(7), 0x80), 0xc0);
+  const __m256 low = _mm256_blend_ps(_mm256_blend_ps(pair(0), pair(1), 0x02),
+                                     _mm256_blend_ps(pair(2), pair(3), 0x08), 0x0c);
+  const __m256 high = _mm256_blend_ps(_mm256_blend_ps(pair(4), pair(5), 0x20),
+                                      _mm256_blend_ps(pair(6), pair(7), 0x80), 0xc0);
   const Ints pairs = Ints(_mm256_blend_ps(low, high, 0xf0));
 #else
   Ints pairs{};

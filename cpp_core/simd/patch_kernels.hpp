@@ -103,9 +103,8 @@ void normal_matrix(const Template& model, float* matrix, float* mean) {
 
 void project(const Template& model, const Patch& patch, Projection& out) {
   Floats total{}, squares{}, value{}, j[6] = {};
-  over_patch(1, [&](int i, Floats, Floats) {
-    total += load(model.weight.at + i) * load(patch.at + i);
-  });
+  over_patch(
+      1, [&](int i, Floats, Floats) { total += load(model.weight.at + i) * load(patch.at + i); });
   const float mean = sum(total);
   over_patch(1, [&](int i, Floats u, Floats v) {
     const Floats p = load(patch.at + i) - mean, wp = load(model.weight.at + i) * p;

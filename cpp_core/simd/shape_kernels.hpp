@@ -19,7 +19,8 @@ void direction_row(const uint8_t* __restrict row, int width, float min_contrast,
   const uint8_t *up = row - width, *down = row + width;
   const float floor = 16 * min_contrast * min_contrast;
   for (int x = 1; x < width - 1; ++x) {
-    const int16_t rising = int16_t(up[x + 1] - down[x - 1]), falling = int16_t(down[x + 1] - up[x - 1]);
+    const int16_t rising = int16_t(up[x + 1] - down[x - 1]),
+                  falling = int16_t(down[x + 1] - up[x - 1]);
     const float gx = int16_t(falling + rising + 2 * (row[x + 1] - row[x - 1]));
     const float gy = int16_t(falling - rising + 2 * (down[x] - up[x]));
     const float norm = gx * gx + gy * gy;
@@ -47,10 +48,12 @@ inline bool score_lanes(const int8_t* dx, const int8_t* dy, const PlacedPoint* p
   };
   Words sums[kParts] = {}, scores[kParts] = {};
   for (int done = 0; done < count; ++needed) {
-    for (const int end = done + kCheckEvery < count ? done + kCheckEvery : count; done < end; ++done) {
+    for (const int end = done + kCheckEvery < count ? done + kCheckEvery : count; done < end;
+         ++done) {
       const PlacedPoint p = points[done];
       for (int k = 0; k < kParts; ++k) {
-        const Words dot = widen(dx + p.offset + k * kWidth) * p.dx + widen(dy + p.offset + k * kWidth) * p.dy;
+        const Words dot =
+            widen(dx + p.offset + k * kWidth) * p.dx + widen(dy + p.offset + k * kWidth) * p.dy;
         sums[k] += ((kLocal ? (dot < 0 ? -dot : dot) : dot) + 16) >> 5;
       }
     }
@@ -71,7 +74,8 @@ bool score_run(const int8_t* dx, const int8_t* dy, const PlacedPoint* points, in
                Polarity polarity, const int16_t* needed, int16_t* out) {
   return polarity == Polarity::kIgnoreLocal
              ? score_lanes<true>(dx, dy, points, count, false, needed, out)
-             : score_lanes<false>(dx, dy, points, count, polarity == Polarity::kIgnoreGlobal, needed, out);
+             : score_lanes<false>(dx, dy, points, count, polarity == Polarity::kIgnoreGlobal,
+                                  needed, out);
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 """The second stage: from region matches to detections."""
 
-import os
 import time
 from collections.abc import Sequence
 from itertools import accumulate, zip_longest
@@ -26,7 +25,7 @@ from gam_recognition.results import (
     check_min_score,
 )
 
-HALF_EVIDENCE = float(os.environ.get("HALF", 7))
+HALF_EVIDENCE = 7.0
 """The evidence that scores 0.5: about as many perfect regions, and more than clutter gives."""
 
 _MAX_NEAR_MISSES = 10

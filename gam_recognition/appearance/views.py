@@ -1,6 +1,5 @@
 """From a masked photo to a model view with affine features."""
 
-import os
 from collections.abc import Iterator
 
 import cv2
@@ -14,10 +13,10 @@ from gam_recognition.pixels import MIN_SIDE, Array, shrink, size_of
 
 MAX_VIEW_PIXELS = 240_000
 MAX_VIEW_SIDE = 1000
-MAX_FEATURES = int(os.environ.get("MAXF", 7000))
+MAX_FEATURES = 7000
 MIN_OBJECT_PIXELS = 400
 
-_TILTS = eval(os.environ.get("TILTS", "(1.7, 2.8)"))
+_TILTS = (1.7, 2.8)
 _MARGIN = 8
 
 
@@ -57,11 +56,7 @@ def _affine_features(image: Array, mask: Array) -> tuple[Array, Array]:
         regions.append(np.hstack([centres, axes.reshape(-1, 4)])[inside])
         descriptors.append(described[inside])
         # Large features are few, and all that a distant object shows.
-        strengths.append(
-            (strength * np.hypot(found[:, 2], found[:, 3]) ** float(os.environ.get("MPOW", 1)))[
-                inside
-            ]
-        )
+        strengths.append((strength * np.hypot(found[:, 2], found[:, 3]))[inside])
     keep = np.sort(np.argsort(-np.concatenate(strengths), kind="stable")[:MAX_FEATURES])
     return np.concatenate(regions)[keep].astype(np.float32), np.concatenate(descriptors)[keep]
 

@@ -15,7 +15,7 @@ from gam_recognition.articulated.shape import Shape
 from gam_recognition.pixels import Array
 
 MAX_PARTS = 24
-ROUNDS = 3
+ROUNDS = 5
 
 _SEEDS = 60
 _NOISE_FLOOR = 1.5
@@ -41,8 +41,10 @@ def decompose(
             step("parts")
             located.append(resolver.locate(example))
         motions = np.array(located)
-        if round_number + 1 < ROUNDS:
-            groups = _claim(model, examples, _merge(shapes, motions))
+        merged = _merge(shapes, motions)
+        if round_number >= 2 and merged.shape == motions.shape:
+            break
+        groups = _claim(model, examples, merged)
     return shapes, motions
 
 
@@ -87,20 +89,27 @@ def _companions(seed: int, left: Array, supports: list[Array], explained: Array)
 
 def _merge(shapes: list[Shape], motions: Array) -> Array:
     """The motions of the distinct parts. A part that never moves against a larger one joins it."""
-    found = np.isfinite(motions[..., 0, 0])
-    shown = found.any(axis=1).sum()
-    keep = 2 * found.sum(axis=0) >= max(shown, 1)
+    motions, found = motions.copy(), np.isfinite(motions[..., 0, 0])
+    keep = 2 * found.sum(axis=0) >= max(found.any(axis=1).sum(), 1)
     by_size = sorted(range(len(shapes)), key=lambda index: -len(shapes[index].points))
-    for large, small in combinations(by_size, 2):
-        both = motions[found[:, large] & found[:, small]]
-        if keep[large] and keep[small] and len(both):
-            between = relative(both[:, large], both[:, small])
-            travel = max(misfit(np.eye(3), motion, shapes[small].points) for motion in between)
-            reach = shapes[large].core.radius + shapes[small].core.radius
-            # A slight wobble that follows no joint is blur or flexing.
-            keep[small] = travel > _NOISE_FLOOR + 0.005 * reach and (
-                travel > 0.15 * reach or fit_joint(large, small, shapes, between) is not None
-            )
+    for pair in combinations(by_size, 2):
+        large, small = pair
+        both = np.flatnonzero(found[:, large] & found[:, small])
+        if not (keep[large] and keep[small] and len(both)):
+            continue
+        between = relative(motions[both, large], motions[both, small])
+        # Parallel edges slide along themselves, so either part's motion may be the one for both.
+        misfits = np.array(
+            [[misfit(np.eye(3), m, shapes[part].points) for part in pair] for m in between]
+        )
+        travel, radii = misfits.min(axis=1).max(), [shapes[part].core.radius for part in pair]
+        # A slight wobble that follows no joint is blur, flexing or perspective.
+        keep[small] = travel > _NOISE_FLOOR + 0.03 * min(radii) and (
+            travel > 0.15 * sum(radii) or fit_joint(large, small, shapes, between) is not None
+        )
+        if not keep[small]:
+            slid = both[misfits[:, 1] > 2 * misfits[:, 0] + _NOISE_FLOOR]
+            motions[slid, large] = motions[slid, small]
     return motions[:, [index for index in by_size if keep[index]]]
 
 

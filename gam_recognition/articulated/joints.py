@@ -1,9 +1,10 @@
 """Revolute and prismatic joints, fitted to how the parts moved."""
 
+import cmath
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy as np
 
@@ -19,6 +20,10 @@ from gam_recognition.articulated.shape import Shape
 from gam_recognition.pixels import Array
 
 REVOLUTE, PRISMATIC = "revolute", "prismatic"
+
+_MAX_SPARED = 2
+_MAX_SPARING_EXAMPLES = 12
+"""With more, trying every pair of examples would take too long."""
 
 
 @dataclass(frozen=True)
@@ -42,11 +47,17 @@ class Joint:
             return motion_of((*self.axis, position, 1), np.array(self.axis))
         return motion_of((position * self.axis[0], position * self.axis[1], 0, 1), np.zeros(2))
 
-    def position(self, between: Array, reference: Array) -> float:
-        """From the child's relative motion and its reference point."""
-        if self.type == REVOLUTE:
-            return angle_of(between)
-        return float((move(between, reference) - reference) @ self.axis)
+    def position(self, between: Array, reference: Array, variance: float = 0) -> float:
+        """From the child's relative motion, its reference point, and the variance of its angle."""
+        if self.type != REVOLUTE:
+            return float((move(between, reference) - reference) @ self.axis)
+        # A small part shows its angle better by how far it has swung about the pivot.
+        before, after = (
+            complex(*(point - self.axis)) for point in (reference, move(between, reference))
+        )
+        swing = cmath.phase(before * after.conjugate())
+        trust = variance * abs(before) ** 2 / (variance * abs(before) ** 2 + self.play**2 + 0.05**2)
+        return angle_of(between) + trust * math.remainder(swing - angle_of(between), math.tau)
 
 
 def between_parts(motions: Array, base: int, other: int) -> Array:
@@ -55,12 +66,18 @@ def between_parts(motions: Array, base: int, other: int) -> Array:
     return relative(both[:, base], both[:, other])
 
 
+def _near(first: Shape, second: Shape) -> bool:
+    apart = np.linalg.norm(first.reference - second.reference)
+    return bool(apart < 2 * (first.core.radius + second.core.radius))
+
+
 def fit_joints(shapes: Sequence[Shape], motions: Array) -> list[Joint]:
     """A forest of the best-fitting joints, each tree grown from its largest part."""
     fits = {
         (parent, child): fit
         for parent, child in permutations(range(len(shapes)), 2)
-        if (fit := fit_joint(parent, child, shapes, between_parts(motions, parent, child)))
+        if _near(shapes[parent], shapes[child])
+        and (fit := fit_joint(parent, child, shapes, between_parts(motions, parent, child)))
     }
     joints, reached = [], set[int]()
     for base in sorted(range(len(shapes)), key=lambda index: -len(shapes[index].points)):
@@ -79,7 +96,27 @@ def fit_joints(shapes: Sequence[Shape], motions: Array) -> list[Joint]:
 def fit_joint(
     parent: int, child: int, shapes: Sequence[Shape], between: Array
 ) -> tuple[float, Joint] | None:
-    """The joint and its cost, or None if the pair moves freely."""
+    """The joint and its cost, or None if the pair moves freely.
+
+    Look-alike parts can be swapped in an example, so one in four may be left out, at a cost.
+    """
+    for spared in range(min((len(between) - 1) // 4, _MAX_SPARED) + 1):
+        fits = [
+            fit
+            for left_out in combinations(range(1, len(between)), spared)
+            if (fit := _fit_all(parent, child, shapes, np.delete(between, left_out, axis=0)))
+        ]
+        if fits:
+            cost, joint = min(fits, key=lambda fit: fit[0])
+            return cost + spared, joint
+        if len(between) > _MAX_SPARING_EXAMPLES and spared:
+            break
+    return None
+
+
+def _fit_all(
+    parent: int, child: int, shapes: Sequence[Shape], between: Array
+) -> tuple[float, Joint] | None:
     shape = shapes[child]
     shifts = np.array([move(motion, shape.reference) - shape.reference for motion in between])
     direction = np.linalg.svd(shifts)[2][0]
@@ -98,13 +135,18 @@ def fit_joint(
     for kind, axis in ((PRISMATIC, direction), (REVOLUTE, pivot)):
         joint = Joint("", kind, parent, child, (float(axis[0]), float(axis[1])), (0, 0), (0, 0), 0)
         positions = np.array([joint.position(motion, shape.reference) for motion in between])
+        sample = shape.points[:: 1 + len(shape.points) // 60]
         strays = [
-            misfit(joint.motion(p), motion, shape.points)
+            misfit(joint.motion(p), motion, sample)
             for p, motion in zip(positions, between, strict=True)
         ]
-        travel = max(misfit(np.eye(3), motion, shape.points) for motion in between)
+        travel = max(misfit(np.eye(3), motion, sample) for motion in between)
         play = float(np.sqrt(np.mean(np.square(strays))))
-        if play > min(tolerance, 0.15 * travel) or (kind == REVOLUTE and min(gaps) > reach):
+        if (
+            travel < 2
+            or play > min(tolerance, 0.15 * travel)
+            or (kind == REVOLUTE and min(gaps) > reach)
+        ):
             continue
         if kind == REVOLUTE:
             low, high = angle_interval(positions)

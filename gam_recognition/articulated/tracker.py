@@ -160,7 +160,9 @@ class PartTracker:
                 instance.motions[joint.parent],
                 instance.motions[joint.child],
             )
-            position, metres = joint.position(relative(base, child), reference), None
+            fit = instance.fits.get(joint.child)
+            variance = min(float(fit.covariance[2, 2]), 1) if fit else 0
+            position, metres = joint.position(relative(base, child), reference, variance), None
             if joint.type == REVOLUTE:
                 position = nearest_turn(
                     position, memory.positions.get(joint.name, sum(joint.observed) / 2)

@@ -16,6 +16,7 @@ from gam_recognition.pixels import Array, size_of
 from gam_recognition.results import GraspPoint, Pose
 
 MAX_MARKS = 32
+_NEIGHBOURS = 30
 _RIGHT = np.array([1.0, 0, 0])
 
 
@@ -43,13 +44,26 @@ def mark_point(model: Model, name: str, view: int | str, x: float, y: float) -> 
 def _carry(
     point: Array, sources: Array, targets: Array, linears: Array, weights: Array
 ) -> tuple[Array, Array]:
-    """Where the nearby affine maps send a point, and their mean linear part."""
-    offsets = point - sources
-    trust = weights / (np.sum(offsets**2, axis=1) + 16) ** 2
-    trust /= trust.sum()
-    return trust @ (targets + (linears @ offsets[..., None])[..., 0]), np.tensordot(
-        trust, linears, 1
-    )
+    """Where the nearby affine maps send a point, and the linear map there.
+
+    A quadratic is fitted to their positions and slopes, which follows a bend across a plain gap.
+    """
+    offsets = sources - point
+    squares = np.sum(offsets**2, axis=1)
+    near = np.argsort(squares / weights, kind="stable")[:_NEIGHBOURS]
+    unit = float(np.sqrt(np.median(squares[near]))) + 1
+    (x, y), zero, one = offsets[near].T / unit, np.zeros(len(near)), np.ones(len(near))
+    rows = [
+        (one, x, y, x * x, x * y, y * y),
+        (zero, one, zero, 2 * x, y, zero),
+        (zero, zero, one, zero, x, 2 * y),
+    ]
+    values = np.concatenate([targets[near], unit * linears[near, :, 0], unit * linears[near, :, 1]])
+    trust = np.outer((1, 0.05, 0.05), weights[near] / (x * x + y * y + 0.3) ** 2).ravel()
+    basis = np.concatenate([np.column_stack(row) for row in rows])
+    normal = basis.T @ (basis * trust[:, None]) + np.diag([0, 0, 0, 1, 1, 1]) * 1e-4 * trust.sum()
+    fit = np.linalg.solve(normal, basis.T @ (values * trust[:, None]))
+    return fit[0], fit[1:3].T / unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,11 +135,11 @@ def locate(
     place, direction = anchor.places[view]
     linears = own[:, LINEAR].reshape(-1, 2, 2)
     pixel, linear = _carry(
-        place, own[:, VIEW_POINT], own[:, FRAME_POINT], linears, abs(own[:, WEIGHT]) + 0.02
+        place, own[:, VIEW_POINT], own[:, FRAME_POINT], linears, own[:, WEIGHT] ** 2 + 1e-4
     )
     frame = rigid_frame
     if frame is None and camera is not None and depth is not None:
-        radius = max(5.0, float(own[0, RADIUS] * np.sqrt(abs(np.linalg.det(linear)))))
+        radius = max(6.0, float(own[0, RADIUS] * np.sqrt(abs(np.linalg.det(linear)))))
         if found := surface_at(depth, camera, pixel, radius):
             point, normal = found
             ray = camera.lift(pixel + linear @ direction, np.ones(1))[0]

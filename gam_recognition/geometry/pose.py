@@ -14,7 +14,7 @@ from gam_recognition.results import Pose
 
 _MIN_MATCHES = 10
 _MAX_MATCHES = 160
-_MIN_AGREEMENT = 0.65
+_MIN_AGREEMENT = 0.7
 _MAX_DEGREES = 5.0
 _MAX_DISTANCE_SHARE = 0.04
 """Beyond these standard deviations, a pose would mislead a grasp."""
@@ -34,7 +34,7 @@ def estimate_pose(surface: Surface, matches: Array, camera: Camera, depth: Array
     if len(textured) < _MIN_MATCHES:
         raise NoPose("too few matches lie on the measured part of the model")
     span = float(np.linalg.norm(np.ptp(textured[:, 3:5], axis=0)))
-    tolerance = max(2 / camera.focal, 0.012 * span)
+    tolerance = max(1.5 / camera.focal, (0.004 + 2 * surface.roughness) * span)
 
     fit, rival = _fit_rays(textured, tolerance)
     agree = fit.ray_errors < tolerance
@@ -42,7 +42,7 @@ def estimate_pose(surface: Surface, matches: Array, camera: Camera, depth: Array
         raise NoPose("the matches fit no rigid pose; the object may be bent")
     ray_sigma = max(float(np.median(fit.ray_errors[agree])), 0.15 / camera.focal)
     if np.isfinite(seen[:, 6]).sum() >= _MIN_MATCHES:
-        fit, rival = _fit_depth(seen, (fit, rival), ray_sigma)
+        fit, rival = _fit_depth(seen, (fit, rival), ray_sigma, float(surface.size.max()))
         used = seen
     else:
         fit, rival = (_core.refine_pose(textured, f.pose, ray_sigma, 1) for f in (fit, rival))
@@ -116,7 +116,7 @@ def _fit_rays(textured: Array, tolerance: float) -> tuple[_core.PoseFit, _core.P
 
 
 def _fit_depth(
-    seen: Array, starts: tuple[_core.PoseFit, ...], ray_sigma: float
+    seen: Array, starts: tuple[_core.PoseFit, ...], ray_sigma: float, size: float
 ) -> list[_core.PoseFit]:
     rough = [_core.refine_pose(seen, fit.pose, ray_sigma, 0.01 * fit.pose[2, 3]) for fit in starts]
     best = min(rough, key=lambda fit: fit.cost)
@@ -124,6 +124,9 @@ def _fit_depth(
     distance = best.pose[2, 3]
     if abs(np.median(errors)) > 0.04 * distance:
         raise NoPose("depth disagrees with the image; check its registration and the model's size")
+    # Depth cameras are off by a share of the distance; a shape that differs by more is bent.
+    if np.percentile(abs(errors - np.median(errors)), 75) > 0.005 * distance + 0.015 * size:
+        raise NoPose("depth shows another shape than the model's; the object may be bent")
     sigma = max(1.5 * float(np.median(abs(errors))), 0.001 * distance)
     return [_core.refine_pose(seen, fit.pose, ray_sigma, sigma) for fit in rough]
 

@@ -52,7 +52,9 @@ class Surface:
     def roughness(self) -> float:
         """The reprojection error as a share of the object's size."""
         distance = np.linalg.norm(self.view_poses[self.placed, :3, 3] - self.centre, axis=1).mean()
-        return float(self.error * distance / (self.camera.focal * self.size.max()))
+        share = float(self.error * distance / (self.camera.focal * self.size.max()))
+        # One depth image has no tracks to show its errors.
+        return max(share, 0.003) if self.source == "depth" else share
 
     def at(self, view: int, pixels: Array) -> Array:
         return sample_map(self.maps[view], pixels)

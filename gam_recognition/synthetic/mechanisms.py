@@ -11,7 +11,8 @@ from gam_recognition.articulated.model import PartsModel
 from gam_recognition.articulated.planar import motion_of, move
 from gam_recognition.pixels import Array, Size
 
-_SUPERSAMPLING = 8
+_SUPERSAMPLING = 7
+"""Odd, so that an edge on whole pixels falls on a sample and is not rounded to one side."""
 _BACKDROP = 200
 SIZE = (640, 480)
 

@@ -1,5 +1,5 @@
 # Builds msg/*.msg of the including package. These packages stand in for ones that have no wheels;
-# test/test_interfaces.py holds them to the upstream type hashes.
+# test/ros/test_interfaces.py holds them to the upstream type hashes.
 foreach(package ament_cmake rosidl_default_generators ${dependencies})
   find_package(${package} REQUIRED)
 endforeach()

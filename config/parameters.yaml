@@ -1,0 +1,92 @@
+# Every parameter at its default. Copy this file, and pass it as params:=FILE.
+# The folders `models` and `photos` are arguments of the launch file.
+
+/**/model_builder:
+  ros__parameters:
+    # Configure and activate at once, without a lifecycle manager. Read at start-up.
+    autostart: true
+    # Which form of the image topic to read; auto prefers raw. One of auto, raw, compressed.
+    transport: "auto"
+    # Of the camera subscriptions; auto matches the publisher. One of auto, reliable, best_effort.
+    reliability: "auto"
+    # Worker threads; 0 for one a processor, up to 4. 0 to 64.
+    threads: 0
+    # Whether the image is rectified; auto goes by the topic's name. One of auto, yes, no.
+    rectified: "auto"
+    # Seconds by which the stamps of depth and image may differ. 0 to 1.
+    depth_tolerance: 0.025
+    # Refuse depth whose frame_id is not the image's, as unregistered.
+    check_depth_frame: true
+
+/**/view_matcher:
+  ros__parameters:
+    # Configure and activate at once, without a lifecycle manager. Read at start-up.
+    autostart: true
+    # Which form of the image topic to read; auto prefers raw. One of auto, raw, compressed.
+    transport: "auto"
+    # Of the camera subscriptions; auto matches the publisher. One of auto, reliable, best_effort.
+    reliability: "auto"
+    # Worker threads; 0 for one a processor, up to 4. 0 to 64.
+    threads: 0
+    # Follow objects from frame to frame. If false, each frame is searched afresh.
+    track: true
+    # Comma-separated names to look for; empty for all.
+    objects: ""
+    # Among how many matchers the objects are divided. 1 to 64.
+    shares: 1
+    # Which of those shares this matcher takes. 0 to 63.
+    share: 0
+    # Larger images are scaled down to this longer side. 160 to 8192.
+    max_size: 1280
+
+/**/gam_scorer:
+  ros__parameters:
+    # Configure and activate at once, without a lifecycle manager. Read at start-up.
+    autostart: true
+    # Which form of the image topic to read; auto prefers raw. One of auto, raw, compressed.
+    transport: "auto"
+    # Of the camera subscriptions; auto matches the publisher. One of auto, reliable, best_effort.
+    reliability: "auto"
+    # Detections that score less are dropped. 0.05 to 0.99.
+    min_score: 0.5
+    # Publish a TF frame for each object, grasp point and part.
+    publish_tf: true
+    # Whether the image is rectified; auto goes by the topic's name. One of auto, yes, no.
+    rectified: "auto"
+    # Seconds by which the stamps of depth and image may differ. 0 to 1.
+    depth_tolerance: 0.025
+    # Refuse depth whose frame_id is not the image's, as unregistered.
+    check_depth_frame: true
+    # Keep MoveIt's planning scene up to date, if moveit_msgs is installed.
+    collision_objects: true
+    # Seconds after which an object that is not seen leaves the planning scene. 0.1 to 3600.
+    collision_timeout: 1.0
+
+/**/part_tracker:
+  ros__parameters:
+    # Configure and activate at once, without a lifecycle manager. Read at start-up.
+    autostart: true
+    # Which form of the image topic to read; auto prefers raw. One of auto, raw, compressed.
+    transport: "auto"
+    # Of the camera subscriptions; auto matches the publisher. One of auto, reliable, best_effort.
+    reliability: "auto"
+    # Worker threads; 0 for one a processor, up to 4. 0 to 64.
+    threads: 0
+    # Follow objects from frame to frame. If false, each frame is searched afresh.
+    track: true
+    # Comma-separated names to look for; empty for all.
+    objects: ""
+    # Detections that score less are dropped. 0.05 to 0.99.
+    min_score: 0.5
+    # Publish a TF frame for each object, grasp point and part.
+    publish_tf: true
+    # Whether the image is rectified; auto goes by the topic's name. One of auto, yes, no.
+    rectified: "auto"
+    # Seconds by which the stamps of depth and image may differ. 0 to 1.
+    depth_tolerance: 0.025
+    # Refuse depth whose frame_id is not the image's, as unregistered.
+    check_depth_frame: true
+    # a, b, c, d of the plane ax + by + cz + d = 0 in which parts lie, in the optical frame.
+    work_plane: ""
+    # Gives prismatic joints in metres without depth or a work plane; 0 if unknown. 0 to 1.
+    metres_per_pixel: 0.0

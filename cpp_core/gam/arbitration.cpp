@@ -1,0 +1,78 @@
+#include "gam/arbitration.hpp"
+
+namespace gam {
+namespace {
+
+/// A place lies on an instance if this share of its GAMs, by size, says so.
+constexpr float kVote = 0.35f;
+
+/// A candidate needs this share of its evidence in places that are still free.
+constexpr float kOwnShare = 0.5f;
+
+/// A candidate that shows less of its object may be an untaught face, which reaches this share of
+/// the radius past the other's rim.
+constexpr float kWhole = 0.6f, kUntaughtFace = 0.2f;
+
+/// A candidate under this share of the other's evidence is faint. It is an echo if the first share
+/// of it lies on the other; a stronger one, the second.
+constexpr float kFaint = 0.25f, kFaintEcho = 0.55f, kStrongEcho = 0.7f;
+
+/// The share of a candidate's places that lie where the views of `other` put the object.
+float share_within(const Candidate& candidate, const Instance& other, const ViewGraph& graph,
+                   const std::vector<Gam>& gams, int grid_width, float margin) {
+  // A GAM on one face misplaces the rest of its view, so the GAMs vote by their sizes.
+  std::vector<LocalMap> to_views;
+  float votes = 0;
+  for (int g : other.gams) to_views.push_back(gams[g].overall.inverse()), votes += gams[g].size;
+  float within = 0, total = 1e-6f;
+  for (const Place& place : candidate.places) {
+    Vec2 point = kPitch * Vec2(place.index % grid_width, place.index / grid_width);
+    const Vec2 inward = other.centre - point;
+    point += inward * std::min(1.f, margin * other.reach / (inward.norm() + 1e-3f));
+    total += std::abs(place.evidence);
+    float inside = 0;
+    for (size_t k = 0; k < to_views.size(); ++k) {
+      const Gam& gam = gams[other.gams[k]];
+      if (graph.silhouette(gam.view).mask.at(to_views[k](point))) inside += gam.size;
+    }
+    if (inside > kVote * votes) within += std::abs(place.evidence);
+  }
+  return within / total;
+}
+
+}  // namespace
+
+void arbitrate(std::vector<Candidate>& candidates, const std::vector<ObjectMatches>& objects,
+               const std::vector<std::vector<Gam>>& gams, Plane<int>& owners, float min_evidence) {
+  std::stable_sort(candidates.begin(), candidates.end(),
+                   [](const Candidate& a, const Candidate& b) { return a.merit > b.merit; });
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    Instance& instance = candidates[i].instance;
+    float own = 0;
+    for (const Place& place : candidates[i].places)
+      own += owners.pixels[place.index] ? 0 : place.evidence;
+    bool shadowed = own < kOwnShare * instance.evidence;
+    for (size_t j = 0; j < i && !shadowed && own >= min_evidence / 2; ++j) {
+      // A print that the object repeats elsewhere gives an echo of it, on the object itself.
+      const Instance& other = candidates[j].instance;
+      if (!other.accepted || other.object != instance.object) continue;
+      const auto& own_gams = gams[other.object];
+      const bool same_side = std::any_of(other.gams.begin(), other.gams.end(), [&](int g) {
+        return own_gams[g].view == own_gams[instance.gams[0]].view;
+      });
+      const float share = share_within(
+          candidates[i], other, *objects[other.object].graph, gams[other.object], owners.width,
+          !same_side && candidates[i].shown < kWhole ? kUntaughtFace : 0);
+      shadowed =
+          own < kFaint * other.evidence ? share > kFaintEcho : share > kStrongEcho && !same_side;
+    }
+    instance.evidence = shadowed ? 0 : own;
+    instance.accepted = !shadowed && own >= min_evidence;
+    if (!instance.accepted) continue;
+    // Plain regions are too unsure to keep another object out.
+    for (const Place& place : candidates[i].places)
+      owners.pixels[place.index] |= place.evidence != 0;
+  }
+}
+
+}  // namespace gam

@@ -1,0 +1,137 @@
+"""The compiled core. Images are C-contiguous uint8, grey or BGR; bad input raises ValueError.
+
+Regions are float32 rows of x, y and the axes. msg/ObjectMatches.msg describes rows of matches.
+"""
+
+from collections.abc import Sequence
+from enum import Enum
+
+from gam_recognition.pixels import Array
+
+def kernel_variants() -> list[str]: ...
+def select_kernels(name: str) -> None: ...
+def selected_kernels() -> str: ...
+
+# Matching
+
+def find_features(image: Array, inset: Array) -> tuple[Array, Array, Array]:
+    """Regions, descriptors and strengths, away from where `inset` is 0."""
+
+def check_features(regions: Array, descriptors: Array, width: int, height: int) -> None: ...
+
+class View:
+    def __init__(self, image: Array, inset: Array, regions: Array, descriptors: Array) -> None: ...
+
+class ViewGraph:
+    def __init__(self, masks: Sequence[Array], owners: Array, regions: Array) -> None: ...
+
+class Model:
+    def __init__(self, views: Sequence[View], graph: ViewGraph) -> None: ...
+
+class Connector:
+    def __init__(self, model: Model, threads: int) -> None: ...
+    def explore(self, target: int) -> None: ...
+    def consistent_matches(self) -> list[Array]: ...
+
+class Matcher:
+    def __init__(self, models: Sequence[Model], threads: int) -> None: ...
+    def match(
+        self, image: Array, track: bool
+    ) -> tuple[list[Array], dict[str, float], dict[str, int]]: ...
+
+# Scoring
+
+class Gam:
+    view: int
+    size: float
+    members: Array
+
+class Instance:
+    object: int
+    gams: list[int]
+    score: float
+    evidence: float
+    centre: Array
+    reach: float
+    accepted: bool
+
+class ConfigurationScore:
+    def __init__(self, sizes: Array, compatibilities: Array) -> None: ...
+    def __call__(self, chosen: int) -> float: ...
+    def maximise_exactly(self) -> int: ...
+    def maximise_genetically(self, seed: int) -> int: ...
+
+def score(
+    objects: Sequence[tuple[ViewGraph, Array]], width: int, height: int, min_evidence: float
+) -> tuple[list[list[Gam]], list[Instance], dict[str, float], dict[str, int]]: ...
+def paint(graph: ViewGraph, matches: Array, width: int, height: int) -> Array: ...
+def filter_two_views(
+    matches: Array, gam_threshold: float, inlier_threshold: float
+) -> tuple[Array, Array, Array, Array]:
+    """Inliers, GAM labels, the fundamental matrix and the homography; zeros where unknown."""
+
+# Poses
+
+class PoseFit:
+    pose: Array
+    information: Array
+    ray_errors: Array
+    depth_errors: Array
+    cost: float
+
+def refine_pose(seen: Array, start: Array, ray_sigma: float, depth_sigma: float) -> PoseFit: ...
+
+# Shapes
+
+class Polarity(Enum):
+    use = 0
+    ignore_global = 1
+    ignore_local = 2
+
+class Points:
+    def __init__(self, rows: Array) -> None: ...
+
+class SearchRange:
+    def __init__(
+        self,
+        centre: Array,
+        half_axes: Array,
+        arm: Array,
+        angles: tuple[float, float],
+        scales: tuple[float, float],
+    ) -> None: ...
+
+class Shape:
+    levels: int
+    radius: float
+    points: Points
+    effort: float
+    """The cost of searching one pixel over one radian."""
+    def __init__(self, points: Array, isolated: Array, image: Array) -> None: ...
+
+class ShapeFit:
+    pose: tuple[float, float, float, float]
+    score: float
+    covariance: Array
+    agreement: Array
+
+class Claims:
+    def __init__(self, width: int, height: int) -> None: ...
+    def copy(self) -> Claims: ...
+    def add(self, points: Points, fit: ShapeFit) -> None: ...
+    def unclaimed(self, points: Points, fit: ShapeFit) -> Array: ...
+
+class Scene:
+    def __init__(self, threads: int) -> None: ...
+    def load(self, grey: Array) -> None: ...
+    def edges(self) -> Array: ...
+    def find(
+        self, shape: Shape, range: SearchRange, min_score: float, polarity: Polarity, most: int
+    ) -> list[ShapeFit]: ...
+    def fit(
+        self,
+        points: Points,
+        pose: tuple[float, float, float, float],
+        polarity: Polarity,
+        rounds: int,
+    ) -> ShapeFit: ...

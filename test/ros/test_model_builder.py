@@ -1,0 +1,126 @@
+"""Teaching, listing and forgetting over DDS, with the other nodes running."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import write_images
+from sensor_msgs.msg import Image, JointState
+
+from gam_recognition.action import FindObject, Teach
+from gam_recognition.msg import Detections
+from gam_recognition.srv import ForgetObject, ListObjects
+from gam_recognition.synthetic import mechanisms, scenes
+from gam_recognition.synthetic.render import sensed_depth
+
+ARM = mechanisms.chain()
+
+
+@pytest.fixture(scope="module")
+def root(photos, tmp_path_factory):
+    root = tmp_path_factory.mktemp("builder")
+    write_images(root / "photos/cereal", [photo.image for photo in photos[:3]])
+    write_images(
+        root / "photos/arm",
+        [mechanisms.model_image(ARM), *(mechanisms.posed(ARM, seed).image for seed in range(6))],
+    )
+    write_images(root / "private", [photos[0].image])
+    (root / "photos/link").symlink_to(root / "private")
+    return root
+
+
+@pytest.fixture(scope="module")
+def robot(module_robot, root):
+    module_robot.start(
+        "model_builder",
+        "view_matcher",
+        "gam_scorer",
+        "part_tracker",
+        models=root / "models",
+        photos=root / "photos",
+    )
+    module_robot.diagnoses("model_builder", "no models")
+    return module_robot
+
+
+def test_running_nodes_pick_up_what_is_taught_and_forgotten(robot, sweep):
+    robot.frame, robot.calibrated = sweep[0], False
+    robot.sees([])
+    taught = robot.act(Teach, "teach", name="cereal", sources=["cereal"])
+    assert (taught.error, taught.model.views, "coverage" in taught.message) == (
+        taught.NONE,
+        3,
+        True,
+    )
+    assert {step.stage for step in robot.heard["teach"]} >= {"views", "tracks"}
+    robot.sees(["cereal"])
+    robot.diagnoses("gam_scorer", "no calibration on")
+    assert robot.call(ListObjects, "list_objects").models == [taught.model]
+    assert robot.act(Teach, "teach", name="cereal", sources=["cereal"]).error == taught.EXISTS
+    assert not robot.call(ForgetObject, "forget_object", name="../models/cereal").success
+    assert robot.call(ForgetObject, "forget_object", name="cereal").success
+    robot.sees([])
+
+
+def test_it_reads_only_below_its_folder(robot, root):
+    for goal in (
+        {"sources": ["../private"]},
+        {"sources": [str(root / "private")]},
+        {"sources": ["link"]},
+        {"sources": ["cereal"], "mask": "../private"},
+    ):
+        refused = robot.act(Teach, "teach", name="a", **goal)
+        assert (refused.error, "outside the photos folder" in refused.message) == (
+            refused.BAD_INPUT,
+            True,
+        )
+    assert robot.act(Teach, "teach", name="../a", sources=["cereal"]).error == refused.BAD_INPUT
+    assert not list(root.rglob("a.gam"))
+
+
+def test_teaching_is_canceled_and_refuses_a_second_goal(robot, root):
+    goal = robot.send(Teach, "teach", name="slow", sources=["cereal"] * 60)
+    robot.until(lambda: robot.heard["teach"])
+    assert robot.act(Teach, "teach", name="other", sources=["cereal"]).error == Teach.Result.BUSY
+    goal.cancel_goal_async()
+    assert robot.finish(goal.get_result_async()).result.error == Teach.Result.CANCELED
+    assert not list(root.rglob("slow.gam"))
+
+
+def test_frames_are_captured_off_the_camera_with_their_depth(robot, sweep):
+    photo = scenes.photograph(scenes.products()[1], 1)[0]
+    robot.frame, robot.depth, robot.calibrated = photo, sensed_depth(photo), True
+    robot.until(lambda: "depth" in robot.publishers)
+    taught = robot.act(Teach, "teach", name="soup", capture_count=2, capture_interval=0.3)
+    assert (taught.error, taught.model.views, taught.model.metric) == (taught.NONE, 2, True), (
+        taught.message
+    )
+    robot.frame, robot.depth = sweep[0], None
+    robot.sees(["soup"])
+    robot.unplug()
+    assert robot.act(Teach, "teach", name="nothing", capture_count=1).error == taught.NO_IMAGES
+
+
+def test_parts_are_taught_and_tracked(robot, sweep):
+    for kind, topic in (
+        (Detections, "parts"),
+        (JointState, "joint_states"),
+        (Image, "parts/overlay"),
+    ):
+        robot.listen(kind, topic)
+    assert robot.act(Teach, "teach", name="arm", sources=["arm"], parts=True).model.kind == "parts"
+    scene = mechanisms.posed(ARM, 100, clutter=20)
+    robot.frame = replace(sweep[0], image=scene.image)
+    assert not robot.set("part_tracker", work_plane="1,2").successful
+    assert robot.set("part_tracker", work_plane="0,0,1,-0.5").successful
+    (arm,) = robot.next(
+        "parts", lambda m: m.detections and m.detections[0].parts[0].has_pose
+    ).detections
+    assert [(part.found, part.pose.position.z) for part in arm.parts] == [
+        (True, pytest.approx(0.5))
+    ] * 3
+    state = robot.next("joint_states", lambda m: m.name)
+    assert state.name == ["arm/joint_1", "arm/joint_2"]
+    assert np.allclose(state.position, scene.positions[1:], atol=0.005)
+    assert robot.next("parts/overlay").encoding == "bgr8"
+    assert robot.act(FindObject, "find_object", object="arm", timeout=30.0).detections[0].joints
