@@ -140,7 +140,11 @@ def _adalam(first: Array, second: Array, sizes: tuple[Size, Size]) -> Array:
 
 
 def _methods() -> dict[str, Callable[..., Array]]:
-    methods = {"GAM": ours, "RANSAC": _opencv(cv2.FM_RANSAC), "MAGSAC++": _opencv(cv2.USAC_MAGSAC)}
+    methods: dict[str, Callable[..., Array]] = {
+        "GAM": ours,
+        "RANSAC": _opencv(cv2.FM_RANSAC),
+        "MAGSAC++": _opencv(cv2.USAC_MAGSAC),
+    }
     for name, method, package in (
         ("GMS", _gms, "opencv-contrib-python-headless"),
         ("AdaLAM", _adalam, "kornia"),

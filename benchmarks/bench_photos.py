@@ -30,7 +30,7 @@ def run(data: PhotoSets) -> None:
     _race(data, ours)
     _ablation(ours, [*data.toy_scenes, *data.negatives])
 
-    model, ms = timed(gam.teach, "Leo", data.toy_photos["Leo"])
+    _, ms = timed(gam.teach, "Leo", data.toy_photos["Leo"])
     figure("teaching 8 views, s", ms / 1000, most=10)
     with TemporaryDirectory() as folder:
         sizes = [

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import SupportsFloat, TypeVar
 
 T = TypeVar("T")
 
@@ -16,13 +16,13 @@ def heading(text: str) -> None:
 
 def figure(
     name: str,
-    value: float,
+    value: SupportsFloat,
     *,
     least: float | None = None,
     most: float | None = None,
     note: str = "",
 ) -> None:
-    target = ""
+    target, value = "", float(value)
     if least is not None:
         target = f">= {least:g} {'ok' if value >= least else 'MISSED'}"
     if most is not None:

@@ -83,7 +83,7 @@ def test_a_batch_goes_on_past_bad_inputs(gamrec, folder, model_folder, tmp_path)
     status, output, errors = gamrec(
         "detect", "video.mp4", "cut.mcap", folder, "--models", "m", "--json"
     )
-    assert (status, len(errors.splitlines())) == (2, 4)
+    assert (status, len(errors.splitlines())) == (2, 5)  # One says that poses need a camera.
     assert [[d["object"] for d in frame] for frame in detections_in(output)] == [["cereal"]] * 2
 
 

@@ -184,7 +184,10 @@ def test_eval_gives_a_status_and_a_report_in_which_names_stay_text(
     assert "No model view matched" in page
     assert not any(raw in page for raw in ("<script", "<i>", "http"))
     status, output, errors = gamrec(*arguments, "--min-precision", 0.9)
-    assert (status, errors) == (1, "gamrec: precision 0.833 is below the minimum of 0.9\n")
+    assert (status, errors.splitlines()[-1]) == (
+        1,
+        "gamrec: precision 0.833 is below the minimum of 0.9",
+    )
 
 
 def test_bop_poses(gamrec, models, sweep, tmp_path):

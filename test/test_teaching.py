@@ -55,7 +55,7 @@ def test_the_summary_names_strays_and_plain_views(models, photos):
     good = gam.summarise(models["cereal"])
     assert not good.warnings
     assert all(view.coverage > 0.8 and len(view.links) >= 2 for view in good.views)
-    stray = scenes.photograph(scenes.products()[2])[0].image
+    stray = scenes.photograph(scenes.products()[1], 1)[0].image
     blurred = cv2.GaussianBlur(photos[2].image, (0, 0), 9)
     masks = [
         photos[0].labels == 0,

@@ -11,7 +11,7 @@ from gam_recognition.appearance.model import Model, View
 from gam_recognition.pixels import Array
 
 _LOW_TEXTURE = 0.25
-_MIN_SHARED_TRACKS = 5
+_MIN_SHARED_TRACKS = 25
 _SMALL_OBJECT = 100**2
 
 

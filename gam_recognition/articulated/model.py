@@ -22,7 +22,7 @@ class Part:
     name: str
     points: Array
     """Rows of x and y in the model image, the unit normal and the contrast."""
-    margin: tuple[float, float] = (0, 0)
+    margin: tuple[float, float] = (0.0, 0.0)
     """Pixels and radians that the user added to the part's search ranges."""
 
 
@@ -44,8 +44,9 @@ class PartsModel:
 
     @cached_property
     def version(self) -> str:
-        parts = [(part.name, part.margin) for part in self.parts]
-        digest = hashlib.sha256(repr((parts, self.joints, self.polarity, self.scales)).encode())
+        parts = [(part.name, *map(float, part.margin)) for part in self.parts]
+        joints = [(j.name, j.type, *map(float, (*j.axis, *j.limits))) for j in self.joints]
+        digest = hashlib.sha256(repr((parts, joints, self.polarity, self.scales)).encode())
         for array in (self.motions, *(part.points for part in self.parts)):
             digest.update(array.tobytes())
         return digest.hexdigest()[:16]

@@ -173,7 +173,7 @@ class PartsSearch:
             instance.motions[part] = instance.motions[parent] @ self._rest(parent, part, last)
 
     def _accept(self, candidates: list[Instance], claims: _core.Claims) -> list[Instance]:
-        accepted = []
+        accepted: list[Instance] = []
         # Of the poses of a symmetric object, the least turned wins.
         candidates.sort(
             key=lambda one: 0.003 * abs(angle_of(one.motions[min(one.motions)])) - one.score

@@ -136,7 +136,7 @@ def _not_found(names: Sequence[str]) -> str:
 def _warnings(parts: Sequence[Part], motions: Array, names: Sequence[str]) -> tuple[str, ...]:
     lost, still, warnings = [], [], []
     for name, own in zip(names, motions, strict=True):
-        found = np.flatnonzero(np.isfinite(own[:, 0, 0]))
+        found = np.flatnonzero(np.isfinite(own[:, 0, 0])).tolist()
         if not len(found):
             lost.append(name)
         elif len(found) < len(parts):

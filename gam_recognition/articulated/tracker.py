@@ -147,7 +147,7 @@ class PartTracker:
                     angle,
                     fit.score if fit else 0.0,
                     fit is not None,
-                    fit and fit.covariance.copy(),
+                    fit.covariance.copy() if fit else None,
                     frame,
                 )
             )

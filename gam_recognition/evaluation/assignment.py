@@ -31,8 +31,8 @@ def _overlap(detection: Detection, label: Label, mask: Array | None, size: Size)
     if mask is not None:
         own = detection.mask(size)
         return float(
-            np.count_nonzero(own & mask)
-            / max(np.count_nonzero(own if label.crowd else own | mask), 1)
+            int(np.count_nonzero(own & mask))
+            / max(int(np.count_nonzero(own if label.crowd else own | mask)), 1)
         )
     return (
         None

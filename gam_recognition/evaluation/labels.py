@@ -1,6 +1,6 @@
 """What is true of a frame."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
@@ -18,7 +18,7 @@ class Label:
     mask: Callable[[Size], Array] | None = None
     """Masks are large, so they are drawn when their frame comes."""
     pose: Array | None = None
-    identity: object = None
+    identity: Hashable = None
     joints: Mapping[str, float] = field(default_factory=dict)
     crowd: bool = False
     """Detections in a crowd are neither right nor wrong."""

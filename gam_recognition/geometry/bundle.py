@@ -9,6 +9,7 @@ from gam_recognition.geometry.triangulation import Sightings, in_cameras, inters
 from gam_recognition.pixels import Array
 
 _SIGHTINGS_PER_VIEW = 80
+_HOLD = 20
 
 
 def adjust(seen: Sightings, cameras: Array, evaluations: int = 12) -> Array:
@@ -23,6 +24,9 @@ def adjust(seen: Sightings, cameras: Array, evaluations: int = 12) -> Array:
     # Turning about the object, and not about the camera, keeps turns and shifts apart.
     pivots = cameras[moving, :3, :3] @ np.nanmedian(points, axis=0) + cameras[moving, :3, 3]
     ones = np.ones(len(seen.track))
+    # Faces that share only one view can slide along its rays at no cost, so cameras are held a
+    # little where they were.
+    stiff = np.tile(np.repeat([_HOLD / np.median(pivots[:, 2]), 0], 3), len(moving))
 
     def moved(change: Array) -> Array:
         shifts, turns = change.reshape(-1, 2, 3).transpose(1, 0, 2)
@@ -36,7 +40,8 @@ def adjust(seen: Sightings, cameras: Array, evaluations: int = 12) -> Array:
     def residuals(change: Array) -> Array:
         current = moved(change)
         local = in_cameras(seen, current, intersect(seen, current, ones)[0])
-        return ((local[:, :2] / local[:, 2:] - seen.rays) / seen.tolerance[:, None]).ravel()
+        errors = (local[:, :2] / local[:, 2:] - seen.rays) / seen.tolerance[:, None]
+        return np.concatenate([errors.ravel(), stiff * change])
 
     def jacobian(change: Array) -> Array:
         current, rows = moved(change), np.arange(len(ones))
@@ -59,7 +64,7 @@ def adjust(seen: Sightings, cameras: Array, evaluations: int = 12) -> Array:
         )
         full = -(by_point @ follows[seen.track]).reshape(len(ones), 2, -1, 6)
         full[rows, :, slot[seen.view]] += by_camera
-        return full.reshape(2 * len(ones), -1)
+        return np.vstack([full.reshape(2 * len(ones), -1), np.diag(stiff)])
 
     start = np.zeros(6 * len(moving))
     fit = least_squares(
@@ -78,7 +83,9 @@ def adjust(seen: Sightings, cameras: Array, evaluations: int = 12) -> Array:
 def _sample(seen: Sightings) -> Sightings:
     """Enough tracks for every view, renumbered."""
     random = np.random.default_rng(1)
-    rank = random.permutation(seen.count)
+    # Long tracks are few, and tie distant views together.
+    lengths = np.bincount(seen.track, minlength=seen.count)
+    rank = random.random(seen.count) - np.where(lengths > np.percentile(lengths, 90), 0.3, 0)
     chosen = np.zeros(seen.count, bool)
     for view in np.unique(seen.view):
         own = seen.track[seen.view == view]

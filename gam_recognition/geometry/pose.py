@@ -54,6 +54,8 @@ def estimate_pose(surface: Surface, matches: Array, camera: Camera, depth: Array
 
     redundancy = max(float(seen[:, 5].sum()) / _INDEPENDENT_MATCHES, 1)
     covariance = _covariance(fit, surface, redundancy)
+    if not np.isfinite(covariance).all():
+        raise NoPose("the model's surface is inconsistent; teach it again")
     _, apart = difference(fit.pose, rival.pose)
     if (rival.cost - fit.cost) / redundancy < 6:
         # A flat face tilted either way looks much the same. Near each other, both are covered.

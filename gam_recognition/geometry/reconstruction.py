@@ -206,4 +206,4 @@ def _solid_points(
             x, y = np.rint(view.from_photo(photo)).clip(-1, size_of(view.mask)).astype(int).T
             mask = np.pad(cv2.dilate(view.mask, np.ones((5, 5), np.uint8)), (0, 1))
             outside += (mask[y, x] == 0) & ((photo >= 0) & (photo < camera.size)).all(axis=1)
-    return points[outside <= len(views) // 8]
+    return points[outside <= np.isfinite(cameras[:, 0, 0]).sum() // 8]

@@ -42,7 +42,8 @@ def typestore() -> Any:
 def build(store: Any, kind: str, fields: messages.Fields) -> Any:
     """A message of the store, with zeros for the fields that are left out."""
 
-    def value(node: Any, detail: Any, given: Any) -> Any:
+    def value(spec: Any, given: Any) -> Any:
+        node, detail = spec
         if node == Nodetype.NAME:
             return build(store, detail, given or {})
         if node == Nodetype.BASE:
@@ -57,7 +58,7 @@ def build(store: Any, kind: str, fields: messages.Fields) -> Any:
     if kind == "geometry_msgs/msg/Quaternion" and not fields:
         fields = {"w": 1.0}
     return store.types[kind](
-        **{name: value(*spec, fields.get(name)) for name, spec in store.fielddefs[kind][1]}
+        **{name: value(spec, fields.get(name)) for name, spec in store.fielddefs[kind][1]}
     )
 
 

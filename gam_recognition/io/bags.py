@@ -23,7 +23,7 @@ def open_bag(
     path: Path, warn: Warn, topic: str | None = None, depth_topic: str | None = None
 ) -> Source:
     bag = BagMessages(path, warn)
-    firsts = {
+    firsts: dict[str, Any] = {
         name: bag.first(name)
         for name in bag.topics("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
     }

@@ -3,6 +3,7 @@
 import tokenize
 import zipfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
@@ -18,7 +19,10 @@ FORMAT = 1
 
 AnyModel = Model | PartsModel
 
-_UNPACK = {appearance_format.KIND: appearance_format.unpack, parts_format.KIND: parts_format.unpack}
+_UNPACK: dict[str, Callable[[Archive, str], AnyModel]] = {
+    appearance_format.KIND: appearance_format.unpack,
+    parts_format.KIND: parts_format.unpack,
+}
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError, ArithmeticError),
     *(ValueError, LookupError, TypeError, AttributeError, SyntaxError, tokenize.TokenError),

@@ -52,7 +52,7 @@ def _fill(message: Any, fields: Fields) -> None:
             setattr(
                 message,
                 name,
-                [to_message(_member_type(type(message), name), item) for item in value],
+                [to_message(_member_type(message.__class__, name), item) for item in value],
             )
         else:
             setattr(message, name, value)

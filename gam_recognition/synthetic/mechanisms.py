@@ -87,7 +87,7 @@ def chain() -> Mechanism:
     links = []
     for index, (width, grey) in enumerate(((40, 50), (31, 105), (23, 30))):
         start, end = pins[index], pins[index + 1]
-        hole = _disc(*(0.62 * np.array(start) + 0.38 * np.array(end)), width / 5)
+        hole = _disc(0.62 * start[0] + 0.38 * end[0], 0.62 * start[1] + 0.38 * end[1], width / 5)
         solid = [
             (_bar(start, end, width), grey),
             (_disc(*start, width / 2), grey),
