@@ -30,7 +30,8 @@ def main() -> None:
     threads = thread_count(0)
     cv2.setNumThreads(threads)
     print(
-        f"{platform.machine()}, {threads} threads for every side, {_core.selected_kernels()} kernels, OpenCV {cv2.__version__}"
+        f"{platform.machine()}, {threads} threads for every side, {_core.selected_kernels()} "
+        f"kernels, OpenCV {cv2.__version__}"
     )
     data = PhotoSets(Path(options.data))
     for name in options.suites or SUITES:

@@ -133,9 +133,18 @@ def _adalam(first: Array, second: Array, sizes: tuple[Size, Size]) -> Array:
     a, b = (torch.tensor(side, dtype=torch.float32) for side in (first, second))
     # The test has no descriptor distances, so all matches are equally sure.
     kept = AdalamFilter({"device": torch.device("cpu"), "force_seed_mnn": False}).filter_matches(
-        a[:, :2], b[:, :2], torch.arange(len(a)), torch.linspace(0.3, 0.31, len(a)), None,
-        sizes[0][::-1], sizes[1][::-1], a[:, 3], b[:, 3], a[:, 2], b[:, 2],
-    )  # fmt: skip
+        a[:, :2],
+        b[:, :2],
+        torch.arange(len(a)),
+        torch.linspace(0.3, 0.31, len(a)),
+        None,
+        sizes[0][::-1],
+        sizes[1][::-1],
+        a[:, 3],
+        b[:, 3],
+        a[:, 2],
+        b[:, 2],
+    )
     return np.isin(np.arange(len(first)), kept[:, 0].numpy())
 
 

@@ -44,7 +44,7 @@ def filter_matches(
     *,
     threshold: float = DEFAULT_THRESHOLD,
 ) -> TwoViewResult:
-    """Filter OpenCV matches between keypoints that have a size and an angle, as SIFT's and ORB's do.
+    """Filter OpenCV matches between keypoints with a size and an angle, as SIFT's and ORB's.
 
     `threshold` is the largest distance from the epipolar line, in pixels.
     """
@@ -73,7 +73,7 @@ def filter_matches(
 def filter_affine_matches(
     points1: Array, points2: Array, linears: Array, *, threshold: float = DEFAULT_THRESHOLD
 ) -> TwoViewResult:
-    """Filter matches that each have a 2x2 map from around their first point to around their second."""
+    """Filter matches that each have a local 2x2 map from the first image to the second."""
     count = len(points1)
     if (np.shape(points1), np.shape(points2), np.shape(linears)) != (
         (count, 2),

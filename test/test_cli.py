@@ -93,7 +93,8 @@ def test_the_old_model_survives_a_full_disk_and_a_kill(folder, model_folder, tmp
     shutil.copytree(model_folder, tmp_path / "m")
     program = (
         "import signal, sys; from gam_recognition.cli.main import main;"
-        f"signal.signal(signal.SIGXFSZ, signal.{'SIG_DFL' if killed else 'SIG_IGN'}); sys.exit(main())"
+        f"signal.signal(signal.SIGXFSZ, signal.{'SIG_DFL' if killed else 'SIG_IGN'}); "
+        "sys.exit(main())"
     )
 
     def limit():

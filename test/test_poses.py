@@ -164,9 +164,16 @@ def test_binning_and_a_region_of_interest_change_the_intrinsics(models):
         [Placed(CEREAL, yaw=30), scenes.table()], Viewpoint(distance=0.5, size=(1280, 960))
     )
     info = SimpleNamespace(
-        width=1280, height=960, k=rendering.camera.matrix.ravel(), d=[], p=[0] * 12, distortion_model="",
-        binning_x=2, binning_y=2, roi=SimpleNamespace(x_offset=200, y_offset=60, width=900, height=800),
-    )  # fmt: skip
+        width=1280,
+        height=960,
+        k=rendering.camera.matrix.ravel(),
+        d=[],
+        p=[0] * 12,
+        distortion_model="",
+        binning_x=2,
+        binning_y=2,
+        roi=SimpleNamespace(x_offset=200, y_offset=60, width=900, height=800),
+    )
     image = cv2.resize(rendering.image[60:860, 200:1100], (450, 400), interpolation=cv2.INTER_AREA)
     (found,) = (
         gam.Recognizer([models["cereal"]]).detect(image, gam.Camera.from_info(info)).detections

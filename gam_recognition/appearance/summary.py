@@ -44,7 +44,8 @@ class Summary:
             f"  {'view':<{width}}  features  texture  coverage  links",
         ]
         lines += [
-            f"  {v.name:<{width}}  {v.features:8}  {v.texture:7.0%}  {v.coverage:8.0%}  {len(v.links):5}"
+            f"  {v.name:<{width}}  {v.features:8}  {v.texture:7.0%}  {v.coverage:8.0%}  "
+            f"{len(v.links):5}"
             for v in self.views
         ]
         lines.append(self.metric or "No size is known, so there will be no 6-DoF pose.")

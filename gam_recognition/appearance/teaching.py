@@ -76,7 +76,8 @@ def teach(
             raise InputError(f"{view_name}: {error}") from None
     if all(len(view.regions) < MIN_FEATURES for view in views):
         raise InputError(
-            f"{name}: too little texture in every photo; teach a plain object by its shape, with teach-parts"
+            f"{name}: too little texture in every photo; teach a plain object by its shape, with "
+            "teach-parts"
         )
 
     unlinked = Model(name, tuple(views), Tracks.empty())

@@ -28,7 +28,7 @@ def connected(points: Array, gap: float = _LINK) -> Array:
 
 def model_edges(grey: Array, mask: Array) -> Array:
     """The clear edges under the mask. The thresholds follow from the contrast found there."""
-    # Edges are chosen in a smoothed image, where grain and noise have none, and placed in the sharp one.
+    # Edges are chosen in a smoothed image, where grain has none, and placed in the sharp one.
     smooth = load_scene(cv2.GaussianBlur(grey, (0, 0), _SMOOTHING), 1).edges()
     x, y = np.rint(smooth[:, :2]).astype(int).T
     smooth, sharp = smooth[mask[y, x] > 0], load_scene(grey, 1).edges()

@@ -75,10 +75,12 @@ class PartsSearch:
             shape, (x, y, angle, scale) = self.model.shapes[root], last.fits[root].pose
             low, high = self.model.scales
             near = _core.SearchRange(
-                np.array([x, y]), (24 + shape.core.radius / 2) * np.eye(2), np.zeros(2),
+                np.array([x, y]),
+                (24 + shape.core.radius / 2) * np.eye(2),
+                np.zeros(2),
                 (angle - _FOLLOW_TURN, angle + _FOLLOW_TURN),
                 (min(max(scale / 1.08, low), high), max(min(scale * 1.08, high), low)),
-            )  # fmt: skip
+            )
             hits = scene.find(
                 shape.core, near, min(_PART_SCORE, self._min_score), self._polarity, 6
             )

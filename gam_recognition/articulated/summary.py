@@ -11,12 +11,14 @@ def describe_parts(model: PartsModel) -> str:
     names = [part.name for part in model.parts]
     hierarchy = Hierarchy(model)
     lines = [
-        f"{model.name}: {len(names)} part(s), {len(model.joints)} joint(s), {len(model.images) - 1} example(s)"
+        f"{model.name}: {len(names)} part(s), {len(model.joints)} joint(s), "
+        f"{len(model.images) - 1} example(s)"
     ]
     for name, shape in zip(names, model.shapes, strict=True):
         x, y = shape.reference
         lines.append(
-            f"  {name}: {len(shape.points)} edge points around {x:.1f},{y:.1f}, {shape.core.levels} pyramid level(s)"
+            f"  {name}: {len(shape.points)} edge points around {x:.1f},{y:.1f}, "
+            f"{shape.core.levels} pyramid level(s)"
         )
     lines += [
         f"  {j.name}: {j.type}, {names[j.parent]} to {names[j.child]}, {_motion(j)}"

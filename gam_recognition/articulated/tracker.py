@@ -195,9 +195,15 @@ class PartTracker:
             )
         outline = _outline(model, instance, self._size)
         return Detection(
-            model.name, number, instance.score, bounds_of(outline), outline,
-            no_pose_reason="a shape model has poses for its parts", parts=tuple(parts), joints=tuple(joints),
-        )  # fmt: skip
+            model.name,
+            number,
+            instance.score,
+            bounds_of(outline),
+            outline,
+            no_pose_reason="a shape model has poses for its parts",
+            parts=tuple(parts),
+            joints=tuple(joints),
+        )
 
 
 def _sighting(search: PartsSearch, instance: Instance) -> Sighting:

@@ -97,7 +97,7 @@ class Batch:
         self.failed = True
 
     def results(self) -> Iterator[tuple[Frame, Result, bool]]:
-        """Each frame, its result, and whether it was tracked. Writes the outputs that were asked for."""
+        """Each frame, its result, and whether it was tracked. Writes the requested outputs."""
         options, names = self._options, set[str]()
         with ExitStack() as stack:
             video = options.video and stack.enter_context(closing(VideoWriter(options.video)))

@@ -71,7 +71,8 @@ def _stream(models: str, out: Path, count: int) -> None:
                 write_image(out / "demo.jpg", table)
     for detection in found:
         print(
-            f"  {detection.object}: in {seen[detection.object]} of {count} frames; now {_state(detection)}"
+            f"  {detection.object}: in {seen[detection.object]} of {count} frames; now "
+            f"{_state(detection)}"
         )
     print(f"Wrote {out / 'demo.jpg'} and {out / 'demo.mp4'}")
 

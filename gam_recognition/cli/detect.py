@@ -69,18 +69,26 @@ def _listed(values: Array) -> str:
 
 def _details(found: Detection, *, calibrated: bool) -> Iterator[str]:
     if found.pose:
-        yield f"position {_listed(found.pose.position)} m, orientation {_listed(found.pose.orientation)}"
+        yield (
+            f"position {_listed(found.pose.position)} m, orientation "
+            f"{_listed(found.pose.orientation)}"
+        )
     elif calibrated and not found.parts:
         yield f"no pose: {found.no_pose_reason}"
     if found.box and not found.pose:
-        yield f"from depth: centre {_listed(found.box.frame[:3, 3])} m, size {_listed(found.box.size)} m"
+        yield (
+            f"from depth: centre {_listed(found.box.frame[:3, 3])} m, size "
+            f"{_listed(found.box.size)} m"
+        )
     for point in found.grasp_points:
         pixel = " at {:.1f},{:.1f}".format(*point.pixel) if point.pixel else ""
         metres = "" if point.frame is None else f", {_listed(point.frame[:3, 3])} m"
         yield f"grasp point {point.name}: {'visible' if point.visible else 'hidden'}{pixel}{metres}"
     for part in found.parts:
         state = f"score {part.score:.2f}" if part.found else "hidden, predicted"
-        yield f"{part.name}: {part.x:.2f},{part.y:.2f} at {math.degrees(part.angle):.2f} deg, {state}"
+        yield (
+            f"{part.name}: {part.x:.2f},{part.y:.2f} at {math.degrees(part.angle):.2f} deg, {state}"
+        )
     for joint in found.joints:
         position = (
             f"{math.degrees(joint.position):.2f} deg"

@@ -47,7 +47,8 @@ def edit(options: argparse.Namespace) -> None:
     model = load_model(options.model)
     if parts if isinstance(model, Model) else points:
         raise InputError(
-            f"{options.model}: grasp points belong to models from teach; parts and joints to those from teach-parts"
+            f"{options.model}: grasp points belong to models from teach; parts and joints to "
+            "those from teach-parts"
         )
     model = (
         _edit_points(model, options) if isinstance(model, Model) else _edit_parts(model, options)

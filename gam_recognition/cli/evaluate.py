@@ -101,11 +101,13 @@ def _check_truth(options: argparse.Namespace, truth: Truth | None, summary: dict
     if isinstance(truth, TruthTable):
         if not summary["labelled_frames"]:
             raise InputError(
-                f"{options.truth}: none of its frames, such as {truth.unused[0]}, is in {options.source}"
+                f"{options.truth}: none of its frames, such as {truth.unused[0]}, is in "
+                f"{options.source}"
             )
         if truth.unused:
             complain(
-                f"{options.truth}: {len(truth.unused)} of its frames, such as {truth.unused[0]}, are not in {options.source}"
+                f"{options.truth}: {len(truth.unused)} of its frames, such as {truth.unused[0]}, "
+                f"are not in {options.source}"
             )
     elif truth and not summary["overall"]["present"]:
         raise InputError(

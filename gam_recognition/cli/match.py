@@ -70,7 +70,8 @@ def match(options: argparse.Namespace) -> None:
         )
         return
     print(
-        f"{result.inliers.sum()} of {len(matches)} matches kept; GAMs of {', '.join(map(str, sizes[:10])) or 'none'}"
+        f"{result.inliers.sum()} of {len(matches)} matches kept; GAMs of "
+        f"{', '.join(map(str, sizes[:10])) or 'none'}"
     )
     if result.homography is not None:
         print(f"The scene is a plane. Homography:\n{result.homography / result.homography[2, 2]}")

@@ -50,7 +50,8 @@ def add_commands(commands: Any) -> None:
 def require_ros() -> None:
     if not (find_spec("rclpy") and find_spec("gam_recognition.msg")):
         raise InputError(
-            "this needs the ROS 2 package: source its colcon workspace, or run `make` and use `tools/run gamrec`"
+            "this needs the ROS 2 package: source its colcon workspace, or run `make` and use "
+            "`tools/run gamrec`"
         )
 
 

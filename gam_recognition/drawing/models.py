@@ -25,7 +25,7 @@ def draw_model(model: Model | PartsModel) -> Array:
 
 
 def _draw_views(model: Model) -> Array:
-    """Each view with its backdrop dimmed, its regions in their tracks' colours, and grasp points."""
+    """Each view with its backdrop dimmed, its regions coloured by track, and grasp points."""
     columns = min(math.ceil(math.sqrt(1.5 * len(model.views))), len(model.views))
     sheet = Pen(
         np.full((math.ceil(len(model.views) / columns) * _TILE, columns * _TILE, 3), 40, np.uint8),

@@ -24,9 +24,15 @@ def ransac_pose(points: Array, rays: Array, tolerance: float) -> tuple[Array | N
     """The pose that most rays agree with, and their number."""
     # OpenCV keeps these in single precision, which suits pixels better than rays.
     found, turn, shift, inliers = cv2.solvePnPRansac(
-        np.ascontiguousarray(points), 1000 * rays, np.diag([1000.0, 1000, 1]), None,
-        iterationsCount=200, reprojectionError=1000 * tolerance, confidence=0.995, flags=cv2.SOLVEPNP_AP3P,
-    )  # fmt: skip
+        np.ascontiguousarray(points),
+        1000 * rays,
+        np.diag([1000.0, 1000, 1]),
+        None,
+        iterationsCount=200,
+        reprojectionError=1000 * tolerance,
+        confidence=0.995,
+        flags=cv2.SOLVEPNP_AP3P,
+    )
     if not found or inliers is None or len(inliers) < 6:
         return None, 0
     pose = direct_pose(points[inliers.ravel()], rays[inliers.ravel()])

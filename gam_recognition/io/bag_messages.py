@@ -21,7 +21,7 @@ _UNREADABLE = (rosbag1.ReaderError, rosbag2.ReaderError, apsw.Error, OSError, Va
 
 @cache
 def _decoder(ros1: bool) -> Any:
-    """The few types that are read here have never changed, so a bag's own schemas are not needed."""
+    """The few types read here have never changed, so a bag's own schemas are not needed."""
     store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_HUMBLE)
     store.register(
         get_types_from_msg("geometry_msgs/TransformStamped[] transforms", "tf2_msgs/msg/TFMessage")
@@ -47,7 +47,8 @@ class BagMessages:
             if not self.counts:
                 raise InputError(f"{path}: not a readable bag ({error})") from None
             warn(
-                f"{path}: cut off or without its index; reading the {self.counts.total()} messages that are there"
+                f"{path}: cut off or without its index; reading the {self.counts.total()} "
+                "messages that are there"
             )
 
     def _reader(self) -> Any:

@@ -21,9 +21,14 @@ _VISION_MSGS = {
     "BoundingBox2D": "Pose2D center\nfloat64 size_x\nfloat64 size_y",
     "BoundingBox3D": "geometry_msgs/Pose center\ngeometry_msgs/Vector3 size",
     "ObjectHypothesis": "string class_id\nfloat64 score",
-    "ObjectHypothesisWithPose": "ObjectHypothesis hypothesis\ngeometry_msgs/PoseWithCovariance pose",
+    "ObjectHypothesisWithPose": (
+        "ObjectHypothesis hypothesis\ngeometry_msgs/PoseWithCovariance pose"
+    ),
     **{
-        f"Detection{n}D": f"std_msgs/Header header\nObjectHypothesisWithPose[] results\nBoundingBox{n}D bbox\nstring id"
+        f"Detection{n}D": (
+            f"std_msgs/Header header\nObjectHypothesisWithPose[] results\nBoundingBox{n}D "
+            "bbox\nstring id"
+        )
         for n in "23"
     },
     **{f"Detection{n}DArray": f"std_msgs/Header header\nDetection{n}D[] detections" for n in "23"},

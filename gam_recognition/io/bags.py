@@ -47,7 +47,8 @@ def open_bag(
     )
     if depths and not depth:
         warn(
-            f"{path}: {', '.join(depths)} is not in the frame {frame_id}, so it is not used; if it is registered, pass --depth-topic"
+            f"{path}: {', '.join(depths)} is not in the frame {frame_id}, so it is not used; if "
+            "it is registered, pass --depth-topic"
         )
     infos = bag.topics("sensor_msgs/msg/CameraInfo")
     info = info_topic_of(image)

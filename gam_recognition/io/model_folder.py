@@ -46,7 +46,7 @@ class ModelFolder:
         return next((path for path in model_files(self.folder) if path.stem == name), None)
 
     def load(self, names: Collection[str]) -> tuple[list[AnyModel], list[str]]:
-        """These models, and what is wrong with those that cannot be read. Only changed files are read."""
+        """These models, and what is wrong with the unreadable. Only changed files are read."""
         loaded = {}
         for path in model_files(self.folder):
             if path.stem not in names:

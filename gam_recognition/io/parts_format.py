@@ -67,10 +67,16 @@ def unpack(archive: Archive, name: str) -> PartsModel:
     ):
         raise ValueError("an impossible polarity or scale")
     model = PartsModel(
-        name, images, archive.array("mask", "u1", *images[0].shape), parts, motions,
+        name,
+        images,
+        archive.array("mask", "u1", *images[0].shape),
+        parts,
+        motions,
         tuple(_joint(entry, len(parts)) for entry in manifest["joints"]),
-        manifest["polarity"], scales, tuple(map(str, manifest["warnings"])),
-    )  # fmt: skip
+        manifest["polarity"],
+        scales,
+        tuple(map(str, manifest["warnings"])),
+    )
     _ = model.shapes
     return model
 
@@ -84,9 +90,15 @@ def _pair(values: Any) -> tuple[float, float]:
 
 def _joint(entry: dict[str, Any], parts: int) -> Joint:
     joint = Joint(
-        check_name(entry["name"], "a joint"), entry["type"], int(entry["parent"]), int(entry["child"]),
-        _pair(entry["axis"]), _pair(entry["observed"]), _pair(entry["limits"]), float(entry["play"]),
-    )  # fmt: skip
+        check_name(entry["name"], "a joint"),
+        entry["type"],
+        int(entry["parent"]),
+        int(entry["child"]),
+        _pair(entry["axis"]),
+        _pair(entry["observed"]),
+        _pair(entry["limits"]),
+        float(entry["play"]),
+    )
     if (
         joint.type not in (REVOLUTE, PRISMATIC)
         or not (0 <= min(joint.parent, joint.child) < max(joint.parent, joint.child) < parts)

@@ -125,6 +125,7 @@ def _decompress(data: bytes, described: str) -> Array:
         image = None
     if image is None:
         raise InputError(
-            f"a compressed image of format {described!r} is damaged, too large or not JPEG, PNG or TIFF"
+            f"a compressed image of format {described!r} is damaged, too large or not JPEG, PNG "
+            "or TIFF"
         )
     return image

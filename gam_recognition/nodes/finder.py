@@ -45,7 +45,8 @@ class Finder:
                 return self._action.finish(
                     goal,
                     _Error.UNKNOWN_OBJECT,
-                    f"no model is named {request.object!r}; there are: {', '.join(known) or 'none'}",
+                    f"no model is named {request.object!r}; there are: "
+                    f"{', '.join(known) or 'none'}",
                 )
             while inbox:
                 result = inbox.pop(0)
@@ -53,7 +54,10 @@ class Finder:
                     continue
                 if nanoseconds(result.header.stamp) <= asked:
                     if not frames:
-                        message = "all frames were stamped before the request; check the camera's clock and use_sim_time"
+                        message = (
+                            "all frames were stamped before the request; check the camera's "
+                            "clock and use_sim_time"
+                        )
                     continue
                 frames += 1
                 found = [d for d in result.detections if d.object == request.object]

@@ -71,6 +71,7 @@ class FrameInput:
             health.errors.append(problem)
         if missing > max(3, self._announced / 3) and load < 0.4:
             health.warnings.append(
-                "frames are lost in transport; start the camera with config/fastdds.xml, or use its compressed topic"
+                "frames are lost in transport; start the camera with config/fastdds.xml, or use "
+                "its compressed topic"
             )
         self._received = self._announced = self._skipped = 0

@@ -44,9 +44,10 @@ class NodeGraph:
         for name, command in self._commands.items():
             for key, value in parameters.items():
                 if key in known[name] or key == "use_sim_time":
+                    default = known[name][key].default if key in known[name] else False
                     command += [
                         "-p",
-                        f"{key}:={_as_yaml(value, known[name][key].default if key in known[name] else True)}",
+                        f"{key}:={_as_yaml(value, default)}",
                     ]
             for source, target in (remappings or {}).items():
                 command += ["-r", f"{source}:={target}"]

@@ -103,5 +103,8 @@ class ImageInput:
                 f"no publisher on {self.topic}; image topics: {', '.join(sorted(others)) or 'none'}"
             )
         if self._incompatible:
-            return f"incompatible QoS: {self._choice[0]} is best effort, but reliability is set to reliable"
+            return (
+                f"incompatible QoS: {self._choice[0]} is best effort, but reliability is set to "
+                "reliable"
+            )
         return "" if self.flowing else f"{self._choice[0]} has a publisher, but no frames arrive"

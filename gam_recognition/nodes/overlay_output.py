@@ -19,7 +19,7 @@ from gam_recognition.results import Result
 
 
 class OverlayOutput:
-    """Subscribes to the camera only while someone watches. Image and result may come in any order."""
+    """Subscribes to the camera only while someone watches. Image and result come in any order."""
 
     def __init__(self, node: ManagedNode) -> None:
         self._output = Output(node, Image, "overlay", 1)

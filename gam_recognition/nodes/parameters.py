@@ -135,7 +135,8 @@ NODES = {
         Parameter(
             "work_plane",
             "",
-            "a, b, c, d of the plane ax + by + cz + d = 0 in which parts lie, in the optical frame.",
+            "a, b, c, d of the plane ax + by + cz + d = 0 in which parts lie, in the optical "
+            "frame.",
         ),
         Parameter(
             "metres_per_pixel",

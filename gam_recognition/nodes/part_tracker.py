@@ -117,7 +117,7 @@ class PartTrackerNode(ManagedNode):
         self._overlay.offer(lambda: messages.image(header, draw_overlay(image, result)))
 
     def _positions(self, result: Result) -> dict[str, float]:
-        """Measured joints, in radians and metres. The oldest instance has a name that a URDF can use."""
+        """Measured joints, in radians and metres. The oldest instance gets a fixed name."""
         positions, named, scale = {}, set(), self.setting("metres_per_pixel")
         for detection in sorted(result.detections, key=lambda found: found.instance):
             owner = (
@@ -134,7 +134,8 @@ class PartTrackerNode(ManagedNode):
                 )
                 if joint.found and position is None:
                     self._no_scale.set(
-                        "prismatic joints are not in joint_states without depth, work_plane or metres_per_pixel"
+                        "prismatic joints are not in joint_states without depth, work_plane or "
+                        "metres_per_pixel"
                     )
                 elif joint.found and position is not None:
                     positions[f"{owner}/{joint.name}"] = position

@@ -86,7 +86,8 @@ class SensorInput:
             )
         if self._node.setting("check_depth_frame") and message.header.frame_id != header.frame_id:
             raise InputError(
-                f"depth is in the frame {message.header.frame_id!r} and the image in {header.frame_id!r}, so it is not registered"
+                f"depth is in the frame {message.header.frame_id!r} and the image in "
+                f"{header.frame_id!r}, so it is not registered"
             )
         return decode_depth(message)
 

@@ -60,7 +60,7 @@ def cluttered(shapes: Sequence[Shape], seed: int) -> Rendering:
 
 
 def sweep(frames: int, size: Size = (640, 480)) -> Iterator[Rendering]:
-    """A camera swings to and fro, once in `frames`, past the products (labels 0 to 2) in clutter."""
+    """A camera swings to and fro once, past the products (labels 0 to 2) in clutter."""
     cereal, soup, leaflet = products(bend=110)
     items = [
         Placed(cereal, -0.14, 0.08, 25),
@@ -102,7 +102,7 @@ def crossing(frames: int) -> Iterator[Rendering]:
 
 
 def orbit(shape: Shape, frames: int) -> Iterator[Rendering]:
-    """Once around the shape (label 0), rising and falling, through a lens with barrel distortion."""
+    """Once around the shape (label 0), rising and falling, with barrel distortion."""
     for frame in range(frames):
         phase = 2 * np.pi * frame / frames
         target = (0.08 * np.sin(2 * phase), 0.05 * np.cos(phase), 0.07)

@@ -48,9 +48,13 @@ def of(message, name):
 
 def test_each_output_describes_the_same_frame(robot, sweep):
     kinds = {
-        "detections_2d": Detection2DArray, "detections_3d": Detection3DArray, "configurations": Configurations,
-        "instance_mask": Image, "overlay": Image, "object_cloud": PointCloud2,
-    }  # fmt: skip
+        "detections_2d": Detection2DArray,
+        "detections_3d": Detection3DArray,
+        "configurations": Configurations,
+        "instance_mask": Image,
+        "overlay": Image,
+        "object_cloud": PointCloud2,
+    }
     subscriptions = [
         robot.listen(kind, topic)
         for topic, kind in (kinds | {"markers": MarkerArray, "/tf": TFMessage}).items()
