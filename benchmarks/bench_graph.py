@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from live_camera import live_graph
+from live_camera import LiveCamera, live_graph
 from photo_sets import PhotoSets
 from rendered_truth import product_models
 from report import figure
 
 import gam_recognition as gam
+from gam_recognition.nodes.graph import NodeGraph
 from gam_recognition.synthetic import mechanisms
 from gam_recognition.synthetic.demo import teach_mechanism
 from gam_recognition.synthetic.scenes import sweep
@@ -38,12 +39,21 @@ def _report(name: str, answers: Sequence[tuple[float, int]], *, targets: bool) -
     )
 
 
+def _recovery(graph: NodeGraph, camera: LiveCamera, name: str) -> float:
+    graph.processes[name].kill()
+    camera.stream(1)
+    graph.respawn()
+    return next(
+        0.2 * step for step in range(1, 300) if any(count for _, count in camera.stream(0.2))
+    )
+
+
 def run(data: PhotoSets) -> None:
     for size in ((640, 480), (1280, 720)):
         renderings = list(sweep(120, size))
         with live_graph(
             nine_objects(data), [r.image for r in renderings], renderings[0].camera
-        ) as (_, camera):
+        ) as (graph, camera):
             _report(
                 "{}x{}, nine objects, with poses".format(*size),
                 camera.stream(_SECONDS),
@@ -56,6 +66,12 @@ def run(data: PhotoSets) -> None:
                     max(delays),
                     note=f"{len(delays) / 10:.0f} results a second",
                 )
+                for name in ("view_matcher", "gam_scorer"):
+                    figure(
+                        f"{name} killed: seconds until results resume",
+                        _recovery(graph, camera, name),
+                        most=5,
+                    )
 
     puppet = mechanisms.figure()
     spans = np.array([link.span for link in puppet])

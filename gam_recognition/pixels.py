@@ -43,8 +43,9 @@ def split_alpha(image: Array) -> tuple[Array, Array | None]:
 
 def _to_8_bits(image: Array) -> Array:
     if image.dtype == np.uint16:
-        # Cameras put 10 or 12 bits into 16-bit images.
-        image = image >> max(int(image.max()).bit_length() - 8, 0)
+        # Cameras put 10 or 12 bits into 16-bit images. A few hot pixels must not set the range.
+        top = np.percentile(image[::4, ::4], 99.9, method="lower") or image.max()
+        image = np.minimum(image >> max(int(top).bit_length() - 8, 0), 255)
     return np.ascontiguousarray(image, np.uint8)
 
 
@@ -75,7 +76,9 @@ def binary_mask(mask: Array, size: Size) -> Array:
     """Where a mask image of any kind marks the object."""
     mask = np.asarray(mask)
     if mask.ndim not in (2, 3) or size_of(mask) != size:
-        raise InputError(f"the mask has the shape {mask.shape}, the photo {size[::-1]}")
+        found = "x".join(map(str, mask.shape[1::-1] if mask.ndim in (2, 3) else mask.shape))
+        turned = "; draw it on the upright photo" if mask.shape[:2] == size else ""
+        raise InputError(f"the mask is {found}, the photo {size[0]}x{size[1]}{turned}")
     if mask.ndim == 3:
         transparent = mask.shape[2] == 4 and mask[..., 3].min() < mask[..., 3].max()
         mask = mask[..., 3] if transparent else mask[..., :3].max(axis=2)

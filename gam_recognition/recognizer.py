@@ -1,7 +1,7 @@
 """Both stages in one process."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,7 +22,7 @@ from gam_recognition.results import DEFAULT_MIN_SCORE, Result
 class Recognizer:
     """Finds taught objects in grey or BGR images. Use one for each stream of frames.
 
-    `models` is a list of models of either kind, a folder of them or one file. Detections under
+    `models` is a model of either kind, a list of them, a file or a folder. Detections under
     `min_score` are dropped, or with `near_misses` listed apart. For appearance models, images are
     scaled down until their longer side is at most `max_size`. `work_plane` is where the parts of
     shape models lie, as a, b, c, d of ax + by + cz + d = 0 in the optical frame.
@@ -30,7 +30,7 @@ class Recognizer:
 
     def __init__(
         self,
-        models: Sequence[AnyModel] | str | Path,
+        models: Iterable[AnyModel] | AnyModel | str | Path,
         *,
         min_score: float = DEFAULT_MIN_SCORE,
         max_size: int = DEFAULT_MAX_SIZE,
@@ -40,6 +40,9 @@ class Recognizer:
     ) -> None:
         if isinstance(models, str | Path):
             models = load_models(models)
+        models = [models] if isinstance(models, AnyModel) else list(models)
+        if not all(isinstance(model, AnyModel) for model in models):
+            raise InputError("a list of models cannot hold paths; read each with load_model")
         self.objects = tuple(model.name for model in models)
         for name, count in Counter(self.objects).items():
             if count > 1:
@@ -71,6 +74,8 @@ class Recognizer:
     def _process(
         self, image: Array, track: bool, camera: Camera | None, depth: Array | None
     ) -> Result:
+        if not isinstance(camera, Camera | None):
+            raise InputError("the camera must be a Camera, such as read_camera returns")
         if self._any_shapes:
             shapes = self._tracker.process(image, track=track, camera=camera, depth=depth)
             if not self._any_textured:

@@ -10,11 +10,11 @@
       <arg name="use_sim_time" value="true"/>
     </include>
     <set_env name="FASTRTPS_DEFAULT_PROFILES_FILE" value="$(env FASTRTPS_DEFAULT_PROFILES_FILE '$(find-pkg-share gam_recognition)/config/fastdds.xml')"/>
-    <executable cmd="ros2 bag play '$(var bag)' --clock 100 --delay 5" output="screen"/>
+    <executable cmd="ros2 bag play $(var bag) --clock 100 --delay 5" output="screen"/>
   </group>
 
   <group if="$(var lossless)">
-    <node pkg="gam_recognition" exec="gamrec" args="replay '$(var bag)' --topic $(var image)" output="screen" on_exit="shutdown"/>
+    <node pkg="gam_recognition" exec="gamrec" args="replay $(var bag) --topic $(var image)" output="screen" on_exit="shutdown"/>
     <include file="$(find-pkg-share gam_recognition)/launch/recognition.launch.xml">
       <arg name="use_sim_time" value="true"/>
       <arg name="image" value="image"/>

@@ -60,6 +60,8 @@ def test_teach_inspect_and_detect(gamrec, folder, sweep, tmp_path):
         ("teach-parts a photos/00.png --models m --roi 1,2", "4 numbers"),
         ("detect photos --models old", "bad.gam: damaged"),
         ("detect photos --models empty", "no .gam models"),
+        ("teach a photos --models m --size 0.2 --depth photos", "not both"),
+        ("match photos/00.png photos/01.png --picture photos/01.png", "this is an input"),
         ("inspect old/bad.gam", "damaged"),
         ("match photos/00.png broken.png", "broken.png"),
     ],
@@ -74,6 +76,15 @@ def test_bad_input_gets_one_line_and_changes_nothing(gamrec, folder, tmp_path, c
     assert (status, output, len(errors.splitlines())) == (2, "", 1)
     assert cause in errors
     assert sorted(tmp_path.rglob("*")) == before
+
+
+@pytest.mark.parametrize(("command", "option"), [("detect", "--video"), ("eval", "--report")])
+def test_an_output_never_replaces_an_input(gamrec, folder, model_folder, command, option):
+    photo = folder / "00.png"
+    before = photo.read_bytes()
+    status, _, errors = gamrec(command, folder, "--models", model_folder, option, photo)
+    assert (status, photo.read_bytes()) == (2, before)
+    assert "this is an input" in errors
 
 
 def test_a_batch_goes_on_past_bad_inputs(gamrec, folder, model_folder, tmp_path):

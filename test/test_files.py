@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 from contextlib import suppress
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -17,6 +18,7 @@ from gam_recognition.io import archive
 from gam_recognition.io.calibration import read_poses
 from gam_recognition.io.images import list_images
 from gam_recognition.io.model_file import read_model
+from gam_recognition.pixels import to_bgr
 
 
 def test_a_model_comes_back_whole_and_small(models, tmp_path, sweep):
@@ -142,7 +144,26 @@ def test_photos_as_people_take_them(photos, tmp_path):
         "Tasse à thé 10.png",
         "print.tiff",
     ]
-    assert all(np.abs(gam.read_image(path).astype(int) - image).mean() < 3 for path in paths)
+    assert all(
+        np.abs(to_bgr(gam.read_image(path)).astype(int) - image).mean() < 3 for path in paths
+    )
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tiff"])
+@pytest.mark.parametrize("gain", [4, 16, 256])
+def test_deep_images_keep_their_contrast_despite_a_hot_pixel(photos, tmp_path, suffix, gain):
+    image, path = photos[0].image, tmp_path / f"deep{suffix}"
+    deep = image.astype(np.uint16) * gain
+    deep[0, 0] = 65535
+    cv2.imwrite(str(path), deep)
+    assert np.array_equal(to_bgr(gam.read_image(path))[1:], image[1:])
+
+
+@pytest.mark.parametrize("name", ["the\u0301", "किताब", "杯子"])
+def test_names_in_any_script(models, tmp_path, name):
+    assert (
+        gam.load_model(gam.save_model(replace(models["leaflet"], name=name), tmp_path)).name == name
+    )
 
 
 def test_mixed_sizes_and_depths_teach_one_model(photos):
@@ -217,10 +238,18 @@ def test_truth_tables_as_people_save_them(tmp_path):
         (text.encode("utf-16"), "not UTF-8"),
         (text.replace("mug", "Mug").encode(), "named 'mug'"),
         (b"a.png,mug\noops,mug", "line 2"),
+        (b"frame,object\noops,tea\na.png,mug", "line 2"),
     ):
         path.write_bytes(content)
         with pytest.raises(gam.InputError, match=cause):
             read_truth(path, ["mug"])
+
+
+def test_truth_that_names_a_frame_twice_is_refused(tmp_path):
+    path = tmp_path / "truth.json"
+    path.write_text(json.dumps({"left/1.png": ["mug"], "right/1.png": []}))
+    with pytest.raises(gam.InputError, match="same frame"):
+        read_truth(path, ["mug"])
 
 
 def test_calibrations_of_ros_and_of_opencv(photos, tmp_path):

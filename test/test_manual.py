@@ -63,7 +63,9 @@ def test_commands_programs_and_links(page, user_files, gamrec, models, tmp_path)
                 assert status == 0, (words, errors)
             elif words[:2] == ["ros2", "launch"]:
                 arguments = ElementTree.parse(ROOT / "launch" / words[3]).findall("arg")
-                assert {word.split(":=")[0] for word in words[4:]} <= {a.get("name") for a in arguments}
+                assert {word.split(":=")[0] for word in words[4:]} <= {
+                    a.get("name") for a in arguments
+                }
     for target in re.findall(r"\]\(([^)#]+)", text):
         assert (page.parent / target).exists(), target
 

@@ -57,3 +57,13 @@ def test_few_or_identical_matches_do_not_break_it(count):
     )
     assert result.fundamental is None
     assert result.inliers.tolist() == [False] * count
+
+
+def test_unrelated_photos_have_no_geometry(data):
+    sift, scenes = cv2.SIFT_create(3000), data.images(data.root / "negatives")[:3]
+    wall = gam.read_image(next((data.root / "pairs/graf").glob("img1.*")))
+    ours, described = sift.detectAndCompute(wall, None)
+    for scene in scenes:
+        theirs, others = sift.detectAndCompute(scene, None)
+        result = gam.filter_matches(ours, theirs, cv2.BFMatcher().match(described, others))
+        assert result.fundamental is None

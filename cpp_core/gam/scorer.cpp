@@ -9,6 +9,9 @@
 namespace gam {
 namespace {
 
+/// Enough for hundreds of copies. It bounds the table of compatibilities.
+constexpr size_t kMostGams = 1024;
+
 /// Smaller GAMs are ignored. Up to the second size they are often chance, and count in part.
 constexpr float kLeastGam = 0.5f, kSureGam = 3;
 
@@ -25,7 +28,8 @@ constexpr float kPaintedInside = 1.3f, kPaintedToRim = 2.2f;
 /// The best configuration, then the best of the remaining GAMs, and so on.
 std::vector<Instance> configurations(const ViewGraph& graph, const std::vector<Gam>& gams) {
   std::vector<int> left;
-  for (size_t i = 0; i < gams.size() && gams[i].size > kLeastGam; ++i) left.push_back(int(i));
+  for (size_t i = 0; i < std::min(gams.size(), kMostGams) && gams[i].size > kLeastGam; ++i)
+    left.push_back(int(i));
   Eigen::MatrixXf known = Eigen::MatrixXf::Constant(left.size(), left.size(), NAN);
   std::vector<Instance> found;
   while (!left.empty()) {

@@ -123,10 +123,11 @@ class Filter {
     const Eigen::ArrayXf off = (from_plane < square(parallax)).select(0, trust_);
     const float found =
         (from_line < square(std::min(threshold_, parallax / 2))).select(off, 0).sum();
-    const float share = 2.5f * threshold_ / pairs_.extent();
-    return !(found > share * off.sum() + kDeviations * std::sqrt(share * off.square().sum()) +
-                         kLeastParallax);
+    return !(found > by_chance(off) + kLeastParallax);
   }
+
+  /// The support that an epipolar geometry finds between unrelated images.
+  float by_chance() const { return by_chance(trust_); }
 
   /// Squared, in units of the threshold.
   Eigen::ArrayXf errors(const Matrix& matrix, bool planar) const {
@@ -138,6 +139,11 @@ class Filter {
   const PointPairs& pairs() const { return pairs_; }
 
  private:
+  float by_chance(const Eigen::ArrayXf& weights) const {
+    const float share = 2.5f * threshold_ / pairs_.extent();
+    return share * weights.sum() + kDeviations * std::sqrt(share * weights.square().sum());
+  }
+
   size_t pool(int sample, int samples) const {
     return largest_ + (trusted_ - largest_) * sample / (samples - 1);
   }
@@ -201,7 +207,7 @@ TwoViewResult filter_two_views(const Matches& matches, const TwoViewOptions& opt
   const Model plane = filter.plane(), epipolar = filter.epipolar(plane);
   const bool flat = filter.is_flat(plane, epipolar);
   const Model& best = flat ? plane : epipolar;
-  if (best.support < (flat ? kLeastPlane : kLeastEpipolar)) return out;
+  if (best.support < (flat ? kLeastPlane : kLeastEpipolar + filter.by_chance())) return out;
   const Eigen::ArrayXf errors = filter.errors(best.matrix, flat);
   for (size_t i = 0; i < matches.size(); ++i) out.inliers[i] = errors[i] < 1;
   if (flat) {

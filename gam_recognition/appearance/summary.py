@@ -52,7 +52,8 @@ class Summary:
         if self.grasp_points:
             lines.append(f"Grasp points: {', '.join(self.grasp_points)}")
         advice = [f"Warning: {warning}" for warning in self.warnings]
-        return "\n".join(lines + (advice or ["The model looks good."]))
+        check = " Check its size against the object." if self.metric else ""
+        return "\n".join(lines + (advice or [f"The model looks good.{check}"]))
 
 
 def summarise(model: Model) -> Summary:

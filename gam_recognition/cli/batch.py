@@ -8,7 +8,13 @@ from pathlib import Path
 from gam_recognition.appearance.matching import DEFAULT_MAX_SIZE
 from gam_recognition.articulated.part_frames import parse_plane
 from gam_recognition.cli.console import Warnings, bar, complain
-from gam_recognition.cli.options import add_models, add_source_options, add_threads, source_options
+from gam_recognition.cli.options import (
+    add_models,
+    add_source_options,
+    add_threads,
+    check_output,
+    source_options,
+)
 from gam_recognition.drawing.overlay import draw_overlay
 from gam_recognition.errors import InputError
 from gam_recognition.geometry.sensors import Sensors
@@ -82,6 +88,7 @@ class Batch:
                 self.sources += open_sources(path, reading, self._warn)
             except InputError as error:
                 self._fail(error)
+        check_output(options.video, [source.name for source in self.sources])
         self._metric = any(getattr(model, "surface", None) for model in models)
         self.recognizer = Recognizer(
             models,

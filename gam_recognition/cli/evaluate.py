@@ -7,7 +7,7 @@ from typing import Any
 
 from gam_recognition.cli.batch import Batch, add_batch_options
 from gam_recognition.cli.console import BAD_INPUT, complain
-from gam_recognition.cli.options import command
+from gam_recognition.cli.options import check_output, command
 from gam_recognition.errors import InputError
 from gam_recognition.evaluation.gallery import Gallery
 from gam_recognition.evaluation.labels import Truth, TruthTable
@@ -63,6 +63,7 @@ def evaluate(options: argparse.Namespace) -> int:
     if not all(0 <= value <= 1 for value in (options.iou, *minima.values())):
         raise InputError("--iou and the minima lie between 0 and 1")
     batch = Batch(options, [options.source], near_misses=bool(options.truth))
+    check_output(options.report, [options.truth, *(source.name for source in batch.sources)])
     if not batch.sources:
         return BAD_INPUT
     truth = _open_truth(options.truth, batch) if options.truth else None

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from gam_recognition.articulated.shape import to_grey
-from gam_recognition.cli.options import command
+from gam_recognition.cli.options import check_output, command
 from gam_recognition.drawing.pairs import draw_pair
 from gam_recognition.io.images import read_image, write_image
 from gam_recognition.pixels import rescale_points, shrink, size_of, to_bgr
@@ -42,6 +42,7 @@ def add_commands(commands: Any) -> None:
 
 def match(options: argparse.Namespace) -> None:
     """Match two images with SIFT, without a ratio test, and filter the matches through GAMs."""
+    check_output(options.picture, (options.first, options.second))
     images = [to_bgr(read_image(path)) for path in (options.first, options.second)]
     (first, ours), (second, theirs) = (_features(image) for image in images)
     matches = cv2.BFMatcher().match(ours, theirs) if first and second else []

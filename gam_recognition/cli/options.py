@@ -1,10 +1,11 @@
 """Arguments that several commands share."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+from gam_recognition.errors import InputError
 from gam_recognition.io.calibration import read_camera
 from gam_recognition.io.sources import SourceOptions
 
@@ -32,6 +33,14 @@ def numbers(kind: type, count: int) -> Callable[[str], tuple[Any, ...]]:
         )
 
     return parse
+
+
+def check_output(output: Path | None, inputs: Iterable[Path | str | None]) -> None:
+    """A slip of the shell's completion must not cost the user a recording."""
+    if output is None or not output.exists():
+        return
+    if any(path and Path(path).exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"{output}: this is an input; choose another name for the output")
 
 
 def add_models(parser: argparse.ArgumentParser) -> None:

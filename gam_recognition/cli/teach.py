@@ -15,6 +15,7 @@ from gam_recognition.cli.options import (
     source_options,
 )
 from gam_recognition.description import describe
+from gam_recognition.errors import InputError
 from gam_recognition.io.images import read_image
 from gam_recognition.io.model_file import AnyModel, check_writable, save_model
 from gam_recognition.io.photos import Photos
@@ -82,6 +83,8 @@ def add_commands(commands: Any) -> None:
 
 def teach(options: argparse.Namespace) -> None:
     """Learn a textured object from photos of it."""
+    if options.size is not None and (options.depth or options.depth_topic):
+        raise InputError("depth already measures the object; give depth or --size, not both")
     check_writable(options.models, options.name, force=options.force)
     reading, warn = source_options(options), Warnings()
     photos = Photos.gather(

@@ -31,15 +31,7 @@ def read_truth(path: Path, objects: Collection[str], stills: Collection[str] = (
             if "annotations" in content and "images" in content:
                 _read_coco(content, table)
             else:
-                for name, entry in content.items():
-                    entries = (
-                        entry["objects"]
-                        if isinstance(entry, dict)
-                        else [entry]
-                        if isinstance(entry, str)
-                        else entry or []
-                    )
-                    table.of(name).extend(_label(one, objects) for one in entries)
+                _read_names(content, table, objects)
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else error
             raise InputError(
@@ -79,7 +71,8 @@ def _read_table(path: Path, table: TruthTable, objects: Collection[str], stills:
             or Path(name).suffix.lower() in IMAGE_SUFFIXES
             or frame_key(name) in stills
         ):
-            if (table.frames and not cells[0].startswith("#")) or set(cells) & set(objects):
+            begun = table.frames or object_columns
+            if (begun and not cells[0].startswith("#")) or set(cells) & set(objects):
                 raise InputError(
                     f"{path}: line {number}: {name!r} is no frame number or image name"
                 )
@@ -90,6 +83,23 @@ def _read_table(path: Path, table: TruthTable, objects: Collection[str], stills:
             several = cell not in objects and any(word in objects for word in words)
             table.of(name).extend(Label(word) for word in (words if several else [cell]) if word)
         table.of(name)
+
+
+def _read_names(content: Any, table: TruthTable, objects: Collection[str]) -> None:
+    for name, entry in content.items():
+        entries = entry["objects"] if isinstance(entry, dict) else entry or []
+        labels = [entries] if isinstance(entries, str) else entries
+        _new_frame(table, name).extend(_label(one, objects) for one in labels)
+
+
+def _new_frame(table: TruthTable, name: str) -> list[Label]:
+    if frame_key(name) in table.frames:
+        raise ValueError(f"{name!r} names the same frame as an earlier entry")
+    return table.of(name)
+
+
+def _identity(value: Any) -> str | None:
+    return None if value is None else str(value)
 
 
 def _label(entry: Any, objects: Collection[str]) -> Label:
@@ -120,7 +130,7 @@ def _label(entry: Any, objects: Collection[str]) -> Label:
         from_quaternion(placed["position"], placed["orientation"]) if "position" in placed else None
     )
     joints = {name: float(value) for name, value in entry.get("joints", {}).items()}
-    return Label(str(entry["object"]), _box(bbox), None, pose, entry.get("id"), joints)
+    return Label(str(entry["object"]), _box(bbox), None, pose, _identity(entry.get("id")), joints)
 
 
 def _box(values: Any) -> tuple[float, ...] | None:
@@ -133,14 +143,20 @@ def _box(values: Any) -> tuple[float, ...] | None:
 def _read_coco(content: Any, table: TruthTable) -> None:
     names = {category["id"]: str(category["name"]) for category in content["categories"]}
     frames = {
-        image["id"]: table.of(image.get("file_name", str(image["id"])))
+        image["id"]: _new_frame(table, image.get("file_name", str(image["id"])))
         for image in content["images"]
     }
     for entry in content["annotations"]:
         mask = partial(_coco_mask, entry["segmentation"]) if entry.get("segmentation") else None
         name, crowd = names[entry["category_id"]], bool(entry.get("iscrowd"))
         frames[entry["image_id"]].append(
-            Label(name, _box(entry.get("bbox")), mask, identity=entry.get("track_id"), crowd=crowd)
+            Label(
+                name,
+                _box(entry.get("bbox")),
+                mask,
+                identity=_identity(entry.get("track_id")),
+                crowd=crowd,
+            )
         )
 
 
@@ -157,6 +173,8 @@ def _coco_mask(segmentation: Any, size: Size) -> Array:
             if polygons
             else np.zeros((height, width), bool)
         )
+    if "counts" not in segmentation or "size" not in segmentation:
+        raise InputError("a COCO mask must be polygons, or have counts and a size")
     if list(segmentation["size"]) != [height, width]:
         raise InputError(
             f"a COCO mask of size {segmentation['size']} does not fit its {width}x{height} image"

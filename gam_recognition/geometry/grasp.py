@@ -24,6 +24,8 @@ def mark_point(model: Model, name: str, view: int | str, x: float, y: float) -> 
     """Return the model with a grasp point at a pixel of a taught photo, given by name or number."""
     check_name(name, "a grasp point")
     names = [own.name for own in model.views]
+    if isinstance(view, str) and names.count(view) > 1:
+        raise InputError(f"several views of {model.name} are named {view}; give the number")
     if isinstance(view, str) and view in names:
         index = names.index(str(view))
     elif str(view).isdecimal() and int(view) < len(names):
@@ -139,7 +141,7 @@ def locate(
     )
     frame = rigid_frame
     if frame is None and camera is not None and depth is not None:
-        radius = max(6.0, float(own[0, RADIUS] * np.sqrt(abs(np.linalg.det(linear)))))
+        radius = max(5.0, float(own[0, RADIUS] * np.sqrt(abs(np.linalg.det(linear)))))
         if found := surface_at(depth, camera, pixel, radius):
             point, normal = found
             ray = camera.lift(pixel + linear @ direction, np.ones(1))[0]

@@ -126,8 +126,8 @@ def _fit_depth(
     distance = best.pose[2, 3]
     if abs(np.median(errors)) > 0.04 * distance:
         raise NoPose("depth disagrees with the image; check its registration and the model's size")
-    # Depth cameras are off by a share of the distance; a shape that differs by more is bent.
-    if np.percentile(abs(errors - np.median(errors)), 75) > 0.005 * distance + 0.015 * size:
+    # Depth cameras can be off on a whole slanted face, so only the median tells of a bend.
+    if np.median(abs(errors - np.median(errors))) > 0.005 * distance + 0.015 * size:
         raise NoPose("depth shows another shape than the model's; the object may be bent")
     sigma = max(1.5 * float(np.median(abs(errors))), 0.001 * distance)
     return [_core.refine_pose(seen, fit.pose, ray_sigma, sigma) for fit in rough]

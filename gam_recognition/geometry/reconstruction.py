@@ -112,7 +112,7 @@ def _advice(with_depth: bool, with_poses: bool) -> str:
     if with_poses:
         return (
             "the views do not agree with their poses, which must be the camera's optical frame "
-            "in the object's frame"
+            "in the object's frame; or the camera moved too little around the object"
         )
     return (
         "the views could not be placed in 3D; take photos from all around, about 30 degrees apart"

@@ -23,6 +23,10 @@ def read_image(path: str | Path) -> Array:
         with Image.open(path) as file:
             if file.width * file.height > MAX_PIXELS:
                 raise ValueError(f"larger than the limit of {MAX_PIXELS // 10**6} megapixels")
+            if file.mode == "F":
+                raise ValueError("floating-point pixels; save the image with 8 or 16 bits")
+            if file.mode == "RGB" and ";16" in str(file.tile):
+                return _read_deep_colour(path)
             return _to_array(ImageOps.exif_transpose(file))
     except UnidentifiedImageError:
         heic = Path(path).suffix.lower() in HEIC_SUFFIXES
@@ -30,6 +34,14 @@ def read_image(path: str | Path) -> Array:
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         cause = getattr(error, "strerror", None) or str(error)
     raise InputError(f"{path}: {cause}")
+
+
+def _read_deep_colour(path: str | Path) -> Array:
+    """Pillow keeps the high byte, which is all but black for a 10-bit camera."""
+    image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+    if image is None:
+        raise ValueError("not a readable image")
+    return image
 
 
 def _to_array(image: Image.Image) -> Array:
@@ -86,6 +98,6 @@ def _by_stem(folder: Path, changed: int) -> dict[str, Path]:
 
 def read_depth(path: Path) -> Array:
     depth = read_image(path)
-    if depth.dtype != np.uint16:
-        raise InputError(f"{path}: depth must be a 16-bit image of millimetres")
+    if depth.dtype != np.uint16 or depth.ndim != 2:
+        raise InputError(f"{path}: depth must be a 16-bit grey image of millimetres")
     return depth

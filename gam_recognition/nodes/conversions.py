@@ -16,7 +16,7 @@ from gam_recognition.messages import Fields
 from gam_recognition.pixels import MAX_PIXELS, Array
 from gam_recognition.results import Detection, Result
 
-MAX_MATCHES = 50_000
+MAX_MATCHES = 20_000
 
 
 @cache

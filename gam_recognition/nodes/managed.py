@@ -20,6 +20,8 @@ from gam_recognition.nodes.health import Health
 from gam_recognition.nodes.parameters import NODES, Parameter
 
 _TICK = 0.25
+_REPORTS_BEFORE_LOGGING = 3
+"""What passes within moments, as when the nodes come up one by one, stays out of the log."""
 
 
 def _descriptor(parameter: Parameter) -> ParameterDescriptor:
@@ -58,7 +60,7 @@ class ManagedNode(LifecycleNode):
         # Simulated time stops with its bag, and that is just when diagnostics must go on.
         self.wall_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self._logged: set[str] = set()
+        self._reports: dict[str, int] = {}
         self.create_timer(1.0, self._diagnose, clock=self.wall_clock)
 
     def configure(self) -> None:
@@ -175,7 +177,7 @@ class ManagedNode(LifecycleNode):
         message = DiagnosticArray(status=[status])
         message.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(message)
-        for cause in causes:
-            if cause not in self._logged:
+        self._reports = {cause: self._reports.get(cause, 0) + 1 for cause in causes}
+        for cause, count in self._reports.items():
+            if count == _REPORTS_BEFORE_LOGGING:
                 self.get_logger().warning(cause)
-        self._logged = set(causes)

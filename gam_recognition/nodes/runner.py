@@ -1,6 +1,7 @@
 """Starting and ending a ROS process."""
 
 import os
+import shutil
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -15,6 +16,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 _PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+_SHARED_MEMORY_NEEDED = 400 << 20
 _OLD_VARIABLE_DISTROS = ("", "humble", "iron", "jazzy")
 
 
@@ -23,6 +25,8 @@ def use_transport_profile() -> None:
     if any(name in os.environ for name in _PROFILE_VARIABLES) or any(
         Path().glob("DEFAULT_FAST*_PROFILES.xml")
     ):
+        return
+    if shutil.disk_usage("/dev/shm").free < _SHARED_MEMORY_NEEDED:  # As in a default container.
         return
     variable = _PROFILE_VARIABLES[os.environ.get("ROS_DISTRO", "") not in _OLD_VARIABLE_DISTROS]
     os.environ[variable] = str(
