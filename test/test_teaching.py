@@ -67,7 +67,7 @@ def test_the_summary_names_strays_and_plain_views(models, photos):
         "a", [photos[0].image, photos[1].image, stray, blurred], masks, view_names=list("wxyz")
     )
     text = str(gam.summarise(model))
-    assert "too little texture in z" in text
+    assert "too little texture in y, z" in text  # The mask of y takes in its plain backdrop.
     assert "no other view connects to y" in text
 
 
@@ -98,7 +98,7 @@ def test_progress_can_cancel(photos):
         (("a", flat_grey()), {}, "must be a list"),
         (("a", [flat_grey()]), {}, "no object stands out"),
         (("a", [flat_grey()], "none"), {}, "teach-parts"),
-        (("a", [flat_grey()], [np.ones((9, 9))]), {}, "mask has the shape"),
+        (("a", [flat_grey()], [np.ones((9, 9))]), {}, "mask is 9x9"),
         (("a", [flat_grey().astype(float)]), {}, "uint8 or uint16"),
         (("a", [flat_grey()]), {"size": 180}, "in metres"),
         (("a", [flat_grey()] * 2), {"size": 0.18}, "calibration"),

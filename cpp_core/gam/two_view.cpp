@@ -2,6 +2,7 @@
 
 #include <numeric>
 #include <random>
+#include <unordered_set>
 
 #include "gam/group.hpp"
 #include "geometry/epipolar.hpp"
@@ -37,7 +38,7 @@ constexpr float kNearMiss = 0.9f;
 constexpr float kReach = 8;
 
 /// A fit through its own sample proves nothing; a plane and an epipolar geometry need this much.
-constexpr float kLeastPlane = 5, kLeastEpipolar = 9;
+constexpr float kLeastPlane = 7, kLeastEpipolar = 9;
 
 struct Model {
   Matrix matrix = Matrix::Zero();
@@ -61,14 +62,21 @@ class Filter {
         typical.push_back(matches[gams[g][(2 * k + 1) * gams[g].size() / 6]].map.linear);
     }
     std::vector<int> unlikely;
+    // One keypoint may be the nearest to hundreds. A map that collapses the image would fit them
+    // all.
+    std::unordered_set<int64_t> targets(2 * matches.size());
     for (const auto& gam : gams) {
       for (int id : gam) {
         const Mat2& own = matches[id].map.linear;
         const size_t alike = std::count_if(typical.begin(), typical.end(), [&](const Mat2& other) {
           return (own - other).squaredNorm() < square(kAlike) * other.squaredNorm();
         });
+        const Vec2& to = matches[id].map.to;
+        const bool repeated =
+            !targets.insert(int64_t(to.x()) * (int64_t(1) << 32) + int64_t(to.y())).second;
         const bool likely = 4 * alike >= typical.size() || gam.size() >= 8;
         trust_[id] = std::min(1.f, float(gam.size() - 1) / 5 + kSingleton) * (likely ? 1 : 0.1f);
+        if (repeated) trust_[id] = 0;
         (likely ? order_ : unlikely).push_back(id);
       }
       if (gam.size() >= 3) trusted_ = order_.size();
