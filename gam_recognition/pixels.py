@@ -37,7 +37,8 @@ def split_alpha(image: Array) -> tuple[Array, Array | None]:
             f"and {MAX_PIXELS // 10**6} megapixels"
         )
     if image.ndim == 3 and image.shape[2] == 4:
-        return _to_8_bits(image[..., :3]), _to_8_bits(image[..., 3])
+        colours, alpha = cv2.cvtColor(image, cv2.COLOR_BGRA2BGR), cv2.extractChannel(image, 3)
+        return _to_8_bits(colours), _to_8_bits(alpha)
     return _to_8_bits(image), None
 
 

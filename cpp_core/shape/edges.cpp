@@ -11,21 +11,34 @@ Vec2 sobel(const Plane<uint8_t>& grey, int x, int y) {
   return Vec2(falling + rising + 2 * (p[1] - p[-1]), falling - rising + 2 * (down[0] - up[0])) / 4;
 }
 
+/// The profile across an edge, rounded up to whole vectors.
+constexpr int kSamples = (2 * kReach + 4) / 4 * 4;
+
 }  // namespace
 
 std::optional<Crossing> cross_edge(const Plane<uint8_t>& grey, const Vec2& point,
                                    const Vec2& normal, int sign, float min_contrast) {
   if (!(point.minCoeff() >= 1 && point.x() <= grey.width - 2 && point.y() <= grey.height - 2))
     return {};
-  const Vec2 last(grey.width - 1.001f, grey.height - 1.001f);
-  float profile[2 * kReach + 1], slopes[2 * kReach - 1];
+  // All arithmetic is on whole vectors; only the fetching of pixels goes one by one.
+  using Samples = Eigen::Array<float, kSamples, 1>;
+  using Cells = Eigen::Array<int, kSamples, 1>;
+  static const Samples steps = Samples::LinSpaced(-kReach, kSamples - 1 - kReach);
+  const Samples x = (point.x() + steps * normal.x()).max(0.f).min(grey.width - 1.001f),
+                y = (point.y() + steps * normal.y()).max(0.f).min(grey.height - 1.001f);
+  const Cells column = x.cast<int>(), row = y.cast<int>();
+  Cells corners = Cells::Zero();
   for (int i = 0; i <= 2 * kReach; ++i) {
-    const Vec2 at = (point + float(i - kReach) * normal).cwiseMax(0).cwiseMin(last);
-    const int x = int(at.x()), y = int(at.y());
-    const uint8_t *p = grey.row(y) + x, *q = p + grey.width;
-    const float fx = at.x() - x, top = p[0] + fx * (p[1] - p[0]),
-                bottom = q[0] + fx * (q[1] - q[0]);
-    profile[i] = top + (at.y() - y) * (bottom - top);
+    const uint8_t *p = grey.row(row[i]) + column[i], *q = p + grey.width;
+    corners[i] = int(uint32_t(p[0] | p[1] << 8) | uint32_t(q[0] | q[1] << 8) << 16);
+  }
+  const Samples fx = x - column.cast<float>(), fy = y - row.cast<float>();
+  float profile[kSamples], slopes[2 * kReach - 1];
+  for (int i = 0; i < kSamples; ++i) {
+    const auto corner = [&](int k) { return float(corners[i] >> 8 * k & 255); };
+    const float top = corner(0) + fx[i] * (corner(1) - corner(0)),
+                bottom = corner(2) + fx[i] * (corner(3) - corner(2));
+    profile[i] = top + fy[i] * (bottom - top);
   }
   for (int i = 0; i < 2 * kReach - 1; ++i) slopes[i] = profile[i + 2] - profile[i];
 

@@ -12,7 +12,8 @@ ShapeFit fit_with_sign(const EdgeImage& image, const EdgePoints& points, const S
                        const FitOptions& options, int sign) {
   const auto& level = image[0];
   ShapeFit fit{start, 0, Eigen::Matrix3f::Identity(), std::vector<float>(points.size())};
-  float radius = 1, spread = 1;
+  fit.spread = options.spread;
+  float radius = 1;
   for (const EdgePoint& point : points) radius = std::max(radius, point.position.squaredNorm());
   radius = std::sqrt(radius) * start.scale;
 
@@ -35,7 +36,7 @@ ShapeFit fit_with_sign(const EdgeImage& image, const EdgePoints& points, const S
           std::abs(along.dot(Vec2(level.dx.pixels[offset], level.dy.pixels[offset]))) / kUnit;
       const float aligned = ramp(cosine, 0.7f, 0.9f);
       total += fit.agreement[i] = aligned * ramp(std::abs(edge->distance), 2.4f, 1.2f);
-      const float weight = aligned / (1 + square(edge->distance / (2 * spread)));
+      const float weight = aligned / (1 + square(edge->distance / (2 * fit.spread)));
       const Eigen::Vector4f slope(along.x(), along.y(),
                                   (along.x() * arm.y() - along.y() * arm.x()) / radius,
                                   options.scales ? along.dot(arm) / radius : 0);
@@ -58,7 +59,7 @@ ShapeFit fit_with_sign(const EdgeImage& image, const EdgePoints& points, const S
     fit.pose.position += step.head<2>();
     fit.pose.angle += step[2] / radius;
     fit.pose.scale *= 1 + std::clamp(step[3] / radius, -0.2f, 0.2f);
-    spread = std::clamp(std::sqrt(variance), 0.15f, 1.f);
+    fit.spread = std::clamp(std::sqrt(variance), 0.15f, 1.f);
   }
   fit.pose.angle = std::remainder(fit.pose.angle, 2 * kPi);
   return fit;

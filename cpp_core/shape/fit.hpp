@@ -20,12 +20,14 @@ struct ShapeFit {
   float score = 0;               ///< About the visible share of the shape.
   Eigen::Matrix3f covariance;    ///< Of x, y and the angle. Huge along what the shape leaves open.
   std::vector<float> agreement;  ///< For each point, 0 to 1: whether an edge lies there.
+  float spread = 1;              ///< Of the edges about the points, in pixels.
 };
 
 struct FitOptions {
   Polarity polarity = Polarity::kUse;
   bool scales = false;
-  int rounds = 3;  ///< With 0 the pose is only measured.
+  int rounds = 3;    ///< With 0 the pose is only measured.
+  float spread = 1;  ///< From an earlier fit; it says which edges are strays.
 };
 
 /// Least squares on the distances between the points, which are relative to the reference point,

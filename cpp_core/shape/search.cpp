@@ -21,6 +21,7 @@ constexpr float kGridLoss = 0.95f;
 struct Candidate {
   ShapePose pose;
   float score;
+  float spread = 1;
 };
 
 class Search {
@@ -208,13 +209,15 @@ std::vector<ShapeFit> find_shape(const ShapeModel& shape, const EdgeImage& image
         candidates[i] = {rough.pose,
                          rough.score > options.min_score - 0.1f && search.allows(rough.pose, 2)
                              ? rough.score
-                             : 0};
+                             : 0,
+                         rough.spread};
       },
       4);
   search.thin_out(candidates, 0, options.max_count);
   std::vector<ShapeFit> fits(candidates.size());
   workers.each(fits.size(), [&](size_t i) {
-    fits[i] = fit_shape(image, all, candidates[i].pose, {options.polarity, search.scales(), 2});
+    fits[i] = fit_shape(image, all, candidates[i].pose,
+                        {options.polarity, search.scales(), 1, candidates[i].spread});
   });
   fits.erase(std::remove_if(fits.begin(), fits.end(),
                             [&](const ShapeFit& fit) { return fit.score < options.min_score; }),
