@@ -45,7 +45,7 @@ def split_alpha(image: Array) -> tuple[Array, Array | None]:
 def _to_8_bits(image: Array) -> Array:
     if image.dtype == np.uint16:
         # Cameras put 10 or 12 bits into 16-bit images. A few hot pixels must not set the range.
-        top = np.percentile(image[::4, ::4], 99.9, method="lower") or image.max()
+        top = np.percentile(image[::4, ::4], 99.9) or image.max()
         image = np.minimum(image >> max(int(top).bit_length() - 8, 0), 255)
     return np.ascontiguousarray(image, np.uint8)
 

@@ -73,9 +73,8 @@ class Hierarchy:
         graph.add_weighted_edges_from(
             (*pair, round(r.effort)) for pair, r in self.relations.items() if pair[1] != root
         )
-        return list(
-            nx.bfs_edges(nx.minimum_spanning_arborescence(graph), root, sort_neighbors=sorted)
-        )
+        tree = nx.DiGraph(sorted(nx.minimum_spanning_arborescence(graph).edges))
+        return list(nx.bfs_edges(tree, root))
 
     def _ranked(self, model: PartsModel) -> list[int]:
         """Each symmetric or look-alike match of a root costs one more pass through its tree."""

@@ -65,7 +65,7 @@ class Pen:
             (x + pad, y - pad),
             _FONT,
             size * self.zoom,
-            (0, 0, 0),
+            WHITE if np.dot(ink, (0.11, 0.59, 0.3)) < 100 else (0, 0, 0),
             thickness,
             cv2.LINE_AA,
         )

@@ -1,4 +1,4 @@
-"""Ready-made photo sessions, cluttered tables and a camera sweep."""
+"""Ready-made teaching photos, cluttered tables and a camera sweep."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
