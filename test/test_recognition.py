@@ -172,3 +172,8 @@ def test_tracking_hands_over_between_views_as_the_object_turns(recognizer):
         views.add(max(result.gams, key=lambda group: group.size).view)
     assert len(ids) == 1
     assert len(views) >= 7
+
+
+def test_a_lid_seen_from_higher_up_than_taught_is_no_second_object(recognizer):
+    for rendering in scenes.orbit(scenes.products()[1], 60):
+        assert names(recognizer.track(rendering.image)) == ["soup"]

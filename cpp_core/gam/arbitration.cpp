@@ -40,6 +40,23 @@ float share_within(const Candidate& candidate, const Instance& other, const View
   return within / total;
 }
 
+/// Whether `other` has matches of its own on the part of the model that a GAM shows.
+bool shows_too(const Instance& other, const Gam& part, const ObjectMatches& object,
+               const std::vector<Gam>& gams) {
+  size_t shown = 0;
+  for (const LocalMap& map : part.spread) {
+    shown += std::any_of(other.gams.begin(), other.gams.end(), [&](int g) {
+      const auto there = transfer(*object.graph, {map}, part.view, gams[g].view);
+      return !there.empty() &&
+             std::any_of(gams[g].members.begin(), gams[g].members.end(), [&](int member) {
+               const Match& match = object.matches[member];
+               return match.weight > 0 && (match.map.from - there[0].from).norm() < match.radius;
+             });
+    });
+  }
+  return 2 * shown > part.spread.size();
+}
+
 }  // namespace
 
 void arbitrate(std::vector<Candidate>& candidates, const std::vector<ObjectMatches>& objects,
@@ -60,9 +77,12 @@ void arbitrate(std::vector<Candidate>& candidates, const std::vector<ObjectMatch
       const bool same_side = std::any_of(other.gams.begin(), other.gams.end(), [&](int g) {
         return own_gams[g].view == own_gams[instance.gams[0]].view;
       });
-      const float share = share_within(
-          candidates[i], other, *objects[other.object].graph, gams[other.object], owners.width,
-          !same_side && candidates[i].shown < kWhole ? kUntaughtFace : 0);
+      // A lid seen from higher up than taught fits the rest badly, but it is no second lid.
+      const bool face = candidates[i].shown < kWhole &&
+                        (!same_side || !shows_too(other, own_gams[instance.gams[0]],
+                                                  objects[other.object], own_gams));
+      const float share = share_within(candidates[i], other, *objects[other.object].graph,
+                                       gams[other.object], owners.width, face ? kUntaughtFace : 0);
       shadowed =
           own < kFaint * other.evidence ? share > kFaintEcho : share > kStrongEcho && !same_side;
     }

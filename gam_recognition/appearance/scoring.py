@@ -25,8 +25,8 @@ from gam_recognition.results import (
     check_min_score,
 )
 
-HALF_EVIDENCE = 7.0
-"""The evidence that scores 0.5: about as many perfect regions, and more than clutter gives."""
+HALF_EVIDENCE = 9.0
+"""The evidence that scores 0.5: about as many perfect regions, and more than a word gives."""
 
 _MAX_NEAR_MISSES = 10
 
