@@ -146,8 +146,6 @@ def _place_next(seen: Sightings, cameras: Array, points: Array) -> bool:
     usable = np.isfinite(points[seen.track, 0]) & np.isnan(cameras[seen.view, 0, 0])
     counts = np.bincount(seen.view[usable], minlength=len(cameras))
     totals = np.bincount(seen.view, minlength=len(cameras)) + 1
-    # A photo of something else has few tracks, on shared lettering, and those may all fit.
-    totals = np.maximum(totals, np.median(totals) / 2)
     if not usable.any():
         return False
     centre = np.nanmedian(points, axis=0)
