@@ -79,7 +79,9 @@ def run(options: argparse.Namespace) -> None:
         "__ns": namespace,
     }
     extra = ["--params-file", str(options.params)] if options.params else []
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A script that starts us in the background hands down an ignored SIGINT.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     with (
         suppress(KeyboardInterrupt),
         NodeGraph(
