@@ -56,6 +56,11 @@ def to_bgr(image: Array) -> Array:
     return cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR) if pixels.ndim == 2 else pixels.copy()
 
 
+def to_grey(image: Array) -> Array:
+    pixels, _ = split_alpha(image)
+    return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
+
+
 def shrink(image: Array, factor: float) -> Array:
     """Scale by `factor` if that makes the image smaller."""
     if factor >= 1:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from gam_recognition.pixels import Array, shrink, to_bgr
+from gam_recognition.pixels import Array, shrink, to_grey
 
 MAX_KEY_VIEWS = 24
 _LEAST_CHANGE = 3.0
@@ -16,7 +16,7 @@ def choose_key_views(frames: Iterable[tuple[int, Array]]) -> list[int]:
     """The numbers of sharp frames that are evenly spread in appearance, not in time."""
     numbers, thumbnails, sharpness = [], [], []
     for number, image in frames:
-        grey = cv2.cvtColor(to_bgr(shrink(image, 640 / max(image.shape[:2]))), cv2.COLOR_BGR2GRAY)
+        grey = to_grey(shrink(image, 640 / max(image.shape[:2])))
         numbers.append(number)
         thumbnails.append(cv2.resize(grey, (32, 24), interpolation=cv2.INTER_AREA))
         sharpness.append(float(cv2.Laplacian(cv2.GaussianBlur(grey, (3, 3), 0), cv2.CV_32F).var()))

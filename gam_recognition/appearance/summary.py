@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from gam_recognition.appearance.model import Model, View
-from gam_recognition.pixels import Array
+from gam_recognition.pixels import Array, to_grey
 
 _LOW_TEXTURE = 0.25
 _MIN_SHARED_TRACKS = 25
@@ -107,7 +107,7 @@ def _coverage(view: View, regions: Array) -> float:
 
 def _texture(view: View) -> float:
     """Where grey values change clearly in every direction, away from the object's rim."""
-    grey = view.image if view.image.ndim == 2 else cv2.cvtColor(view.image, cv2.COLOR_BGR2GRAY)
+    grey = to_grey(view.image)
     weakest = cv2.cornerMinEigenVal(cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 1.2), 15)
     inner = cv2.erode(view.mask, np.ones((19, 19), np.uint8)) > 0
     return float((weakest[inner] > 8).mean()) if inner.any() else 0.0

@@ -9,7 +9,7 @@ from gam_recognition import _core
 from gam_recognition.appearance.model import View, inset_of
 from gam_recognition.errors import InputError
 from gam_recognition.geometry.depth import to_metres
-from gam_recognition.pixels import MIN_SIDE, Array, shrink, size_of
+from gam_recognition.pixels import MIN_SIDE, Array, shrink, size_of, to_grey
 
 MAX_VIEW_PIXELS = 240_000
 MAX_VIEW_SIDE = 1000
@@ -45,7 +45,7 @@ def make_view(name: str, photo: Array, mask: Array, depth: Array | None = None) 
 
 def _affine_features(image: Array, mask: Array) -> tuple[Array, Array]:
     """Describe the view as cameras at several slants would see it, and keep the strongest."""
-    grey = image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+    grey = to_grey(image)
     regions, descriptors, strengths = [], [], []
     for warp, slanted, inset in _slants(grey, mask):
         found, described, strength = _core.find_features(slanted, inset)

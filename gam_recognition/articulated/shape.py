@@ -8,18 +8,13 @@ import numpy as np
 from scipy import ndimage
 
 from gam_recognition import _core
-from gam_recognition.pixels import Array, size_of, split_alpha
+from gam_recognition.pixels import Array, size_of
 
 POLARITIES = ("use", "ignore_global", "ignore_local")
 MAX_SIDE = 8192
 
 _OWN_PIXELS = 3
 """Grey values this near to an edge belong to it."""
-
-
-def to_grey(image: Array) -> Array:
-    pixels, _ = split_alpha(image)
-    return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
 
 
 def load_scene(grey: Array, threads: int) -> _core.Scene:

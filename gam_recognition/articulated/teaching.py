@@ -14,10 +14,10 @@ from gam_recognition.articulated.joints import fit_joints
 from gam_recognition.articulated.model import MAX_EXAMPLES, SCALE_LIMITS, Part, PartsModel
 from gam_recognition.articulated.motions import EdgeModel, Example
 from gam_recognition.articulated.planar import misfit
-from gam_recognition.articulated.shape import MAX_SIDE, POLARITIES, Shape, load_scene, to_grey
+from gam_recognition.articulated.shape import MAX_SIDE, POLARITIES, Shape, load_scene
 from gam_recognition.errors import InputError
 from gam_recognition.names import check_name
-from gam_recognition.pixels import Array, binary_mask, size_of, split_alpha
+from gam_recognition.pixels import Array, binary_mask, size_of, split_alpha, to_grey
 from gam_recognition.progress import Progress, silent
 from gam_recognition.threads import thread_count
 

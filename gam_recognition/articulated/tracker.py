@@ -13,12 +13,12 @@ from gam_recognition.articulated.model import PartsModel
 from gam_recognition.articulated.part_frames import Plane, measure_plane, on_plane, part_frame
 from gam_recognition.articulated.planar import move, nearest_turn, pose_of, relative
 from gam_recognition.articulated.search import MAX_ROOTS, Instance, PartsSearch
-from gam_recognition.articulated.shape import MAX_SIDE, to_grey
+from gam_recognition.articulated.shape import MAX_SIDE
 from gam_recognition.errors import InputError
 from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.sensors import Sensors
 from gam_recognition.identities import Identities, Sighting
-from gam_recognition.pixels import Array, Size, size_of
+from gam_recognition.pixels import Array, Size, size_of, to_grey
 from gam_recognition.results import (
     DEFAULT_MIN_SCORE,
     Detection,
