@@ -10,7 +10,7 @@ from photo_sets import PhotoSets
 from report import heading
 
 from gam_recognition import _core
-from gam_recognition.threads import thread_count
+from gam_recognition.base.threads import thread_count
 
 SUITES = ("photos", "rendered", "video", "library", "poses", "shapes", "pairs", "bags", "graph")
 ON_REQUEST = ("soak",)

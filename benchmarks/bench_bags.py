@@ -12,7 +12,7 @@ from rendered_truth import product_models
 from report import figure, resident_megabytes, timed
 
 import gam_recognition as gam
-from gam_recognition import messages
+from gam_recognition.io import messages
 from gam_recognition.io.bag_writer import BagWriter
 from gam_recognition.synthetic.scenes import sweep
 

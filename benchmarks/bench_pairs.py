@@ -15,7 +15,7 @@ from photo_sets import PhotoSets
 from report import OUTPUT, figure, timed
 
 import gam_recognition as gam
-from gam_recognition.pixels import Array, Size, size_of, to_grey
+from gam_recognition.base.pixels import Array, Size, size_of, to_grey
 
 _SHARES = (0.2, 0.5, 0.7, 0.8, 0.9, 0.93, 0.96)
 _CORRECT = 80

@@ -13,12 +13,12 @@ from scipy.spatial.transform import Rotation
 from scipy.stats import chi2
 
 import gam_recognition as gam
+from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.depth import depth_at
 from gam_recognition.geometry.pnp import ransac_pose
 from gam_recognition.geometry.transforms import apply, difference, rigid
 from gam_recognition.io.calibration import read_poses
 from gam_recognition.io.images import list_images
-from gam_recognition.pixels import Array
 from gam_recognition.synthetic.render import Placed, Viewpoint, render, sensed_depth
 from gam_recognition.synthetic.scenes import orbit, photograph, point_on_sheet, products, table
 

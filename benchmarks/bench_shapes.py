@@ -7,11 +7,11 @@ from report import figure, timed
 
 import gam_recognition as gam
 from gam_recognition import _core
-from gam_recognition.articulated.planar import motion_of, move
-from gam_recognition.articulated.search import PartsSearch
-from gam_recognition.articulated.shape import everywhere, load_scene
+from gam_recognition.base.pixels import Array, size_of, to_grey
+from gam_recognition.geometry.planar import motion_of, move
 from gam_recognition.io.images import list_images
-from gam_recognition.pixels import Array, size_of, to_grey
+from gam_recognition.model.shape import everywhere, load_scene
+from gam_recognition.parts.search import PartsSearch
 from gam_recognition.synthetic import mechanisms
 from gam_recognition.synthetic.demo import teach_mechanism
 

@@ -12,14 +12,14 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo, Image
 
 import gam_recognition as gam
-from gam_recognition import messages
+from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.frames import nanoseconds
+from gam_recognition.io import messages
 from gam_recognition.io.model_file import AnyModel
 from gam_recognition.msg import Detections
 from gam_recognition.nodes.conversions import to_message
 from gam_recognition.nodes.graph import NodeGraph
 from gam_recognition.nodes.runner import ros_context, stay_on_this_machine
-from gam_recognition.pixels import Array
 
 
 class LiveCamera:

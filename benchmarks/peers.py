@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from gam_recognition.pixels import Array
+from gam_recognition.base.pixels import Array
 
 Views = Mapping[str, Sequence[tuple[Array, Array]]]
 """For each object, its photos and their masks."""

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import cache
 
 import gam_recognition as gam
+from gam_recognition.base.pixels import Array, Size
 from gam_recognition.evaluation.labels import Label
-from gam_recognition.pixels import Array, Size
 from gam_recognition.synthetic.demo import teach_shape
 from gam_recognition.synthetic.render import Rendering
 from gam_recognition.synthetic.scenes import products

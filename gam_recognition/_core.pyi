@@ -6,7 +6,7 @@ Regions are float32 rows of x, y and the axes. msg/ObjectMatches.msg describes r
 from collections.abc import Sequence
 from enum import Enum
 
-from gam_recognition.pixels import Array
+from gam_recognition.base.pixels import Array
 
 def kernel_variants() -> list[str]: ...
 def select_kernels(name: str) -> None: ...

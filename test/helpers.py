@@ -7,7 +7,7 @@ import yaml
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
-from gam_recognition import messages
+from gam_recognition.io import messages
 from gam_recognition.io.bag_writer import build, typestore
 
 PERIOD = 10**9 // 30

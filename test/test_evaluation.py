@@ -14,7 +14,7 @@ from gam_recognition.evaluation.labels import Label
 from gam_recognition.evaluation.metrics import Evaluation
 from gam_recognition.evaluation.truth_files import read_truth
 from gam_recognition.geometry.transforms import rigid
-from gam_recognition.results import Detection, JointPosition, Pose, Result
+from gam_recognition.model.result import Detection, JointPosition, Pose, Result
 
 SIZE = (120, 100)
 

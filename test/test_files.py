@@ -13,12 +13,12 @@ from helpers import write_camera
 from PIL import Image
 
 import gam_recognition as gam
+from gam_recognition.base.pixels import to_bgr
 from gam_recognition.evaluation.truth_files import read_truth
 from gam_recognition.io import archive
 from gam_recognition.io.calibration import read_poses
 from gam_recognition.io.images import list_images
 from gam_recognition.io.model_file import read_model
-from gam_recognition.pixels import to_bgr
 
 
 def test_a_model_comes_back_whole_and_small(models, tmp_path, sweep):

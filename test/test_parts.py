@@ -6,9 +6,9 @@ import pytest
 from helpers import flat_grey
 
 import gam_recognition as gam
-from gam_recognition.articulated.planar import motion_of, move
-from gam_recognition.articulated.relations import Hierarchy
+from gam_recognition.geometry.planar import motion_of, move
 from gam_recognition.geometry.transforms import apply
+from gam_recognition.parts.relations import Hierarchy
 from gam_recognition.synthetic import mechanisms
 from gam_recognition.synthetic.demo import teach_mechanism
 

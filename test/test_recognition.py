@@ -7,8 +7,8 @@ from helpers import flat_grey, iou, names
 
 import gam_recognition as gam
 from gam_recognition import _core
-from gam_recognition.appearance.matching import ViewMatcher
-from gam_recognition.appearance.scoring import Scorer
+from gam_recognition.matching.regions import ViewMatcher
+from gam_recognition.scoring.scorer import Scorer
 from gam_recognition.synthetic import scenes
 from gam_recognition.synthetic.demo import teach_shape
 from gam_recognition.synthetic.lookalikes import lookalikes

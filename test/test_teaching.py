@@ -4,11 +4,11 @@ import pytest
 from helpers import flat_grey, iou
 
 import gam_recognition as gam
-from gam_recognition.appearance.backdrop import find_object
-from gam_recognition.appearance.key_views import MAX_KEY_VIEWS, choose_key_views
 from gam_recognition.geometry.transforms import apply
 from gam_recognition.synthetic import scenes
 from gam_recognition.synthetic.textures import label
+from gam_recognition.teaching.backdrop import find_object
+from gam_recognition.teaching.key_views import MAX_KEY_VIEWS, choose_key_views
 
 
 def test_automatic_masks_fit_the_object(photos):

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from gam_recognition.appearance.matching import DEFAULT_MAX_SIZE
-from gam_recognition.articulated.part_frames import parse_plane
+from gam_recognition.api.recognizer import Recognizer
+from gam_recognition.base.errors import InputError
 from gam_recognition.cli.console import Warnings, bar, complain
 from gam_recognition.cli.options import (
     add_models,
@@ -16,16 +16,16 @@ from gam_recognition.cli.options import (
     source_options,
 )
 from gam_recognition.drawing.overlay import draw_overlay
-from gam_recognition.errors import InputError
-from gam_recognition.geometry.sensors import Sensors
 from gam_recognition.io.frame import Frame, Source
 from gam_recognition.io.images import write_image
 from gam_recognition.io.model_file import load_model
 from gam_recognition.io.model_folder import find_models
 from gam_recognition.io.sources import needs_bag_libraries, open_sources
 from gam_recognition.io.video import VideoWriter
-from gam_recognition.recognizer import Recognizer
-from gam_recognition.results import DEFAULT_MIN_SCORE, Result
+from gam_recognition.matching.regions import DEFAULT_MAX_SIZE
+from gam_recognition.model.result import DEFAULT_MIN_SCORE, Result
+from gam_recognition.model.sensors import Sensors
+from gam_recognition.parts.frames import parse_plane
 
 
 def add_batch_options(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from gam_recognition.progress import Progress
+from gam_recognition.base.progress import Progress
 
 BAD_INPUT = 2
 

@@ -8,17 +8,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from gam_recognition.base.errors import InputError
 from gam_recognition.cli.console import bar
 from gam_recognition.cli.options import command
 from gam_recognition.cli.ros import require_ros
-from gam_recognition.description import describe
-from gam_recognition.errors import InputError
 from gam_recognition.io.frame import Frame
 from gam_recognition.io.images import write_image
 from gam_recognition.io.model_file import save_model
 from gam_recognition.io.ros_images import decode_image
 from gam_recognition.io.video import VideoWriter
 from gam_recognition.synthetic.demo import TABLE_WIDTH, demo_frames, demo_models
+from gam_recognition.teaching.description import describe
 
 
 def add_commands(commands: Any) -> None:

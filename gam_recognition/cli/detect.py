@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from gam_recognition.articulated.joints import REVOLUTE
+from gam_recognition.base.pixels import Array
 from gam_recognition.cli.batch import Batch, add_batch_options
 from gam_recognition.cli.console import BAD_INPUT, say
 from gam_recognition.cli.options import command
 from gam_recognition.io.frame import Frame
-from gam_recognition.pixels import Array
-from gam_recognition.results import Detection, Result
+from gam_recognition.model.joints import REVOLUTE
+from gam_recognition.model.result import Detection, Result
 
 
 def add_commands(commands: Any) -> None:

@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gam_recognition.appearance.model import Model
-from gam_recognition.articulated.model import PartsModel
+from gam_recognition.base.errors import InputError
 from gam_recognition.cli.options import command, numbers
-from gam_recognition.description import describe
-from gam_recognition.errors import InputError
-from gam_recognition.geometry.grasp import mark_point
+from gam_recognition.grasping.points import mark_point
 from gam_recognition.io.model_file import load_model, write_model
+from gam_recognition.model.model import Model
+from gam_recognition.model.parts_model import PartsModel
+from gam_recognition.teaching.description import describe
 
 
 def add_commands(commands: Any) -> None:

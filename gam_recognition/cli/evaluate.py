@@ -5,10 +5,10 @@ import json
 from pathlib import Path
 from typing import Any
 
+from gam_recognition.base.errors import InputError
 from gam_recognition.cli.batch import Batch, add_batch_options
 from gam_recognition.cli.console import BAD_INPUT, complain
 from gam_recognition.cli.options import check_output, command
-from gam_recognition.errors import InputError
 from gam_recognition.evaluation.gallery import Gallery
 from gam_recognition.evaluation.labels import Truth, TruthTable
 from gam_recognition.evaluation.metrics import Evaluation

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from gam_recognition.cli.options import command
-from gam_recognition.description import describe
 from gam_recognition.drawing.models import draw_model
 from gam_recognition.io.images import write_image
 from gam_recognition.io.model_file import load_model
+from gam_recognition.teaching.description import describe
 
 
 def add_commands(commands: Any) -> None:

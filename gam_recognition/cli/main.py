@@ -6,9 +6,9 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from gam_recognition.base.errors import InputError
 from gam_recognition.cli import demo, detect, edit, evaluate, inspect, match, ros, teach
 from gam_recognition.cli.console import BAD_INPUT, complain
-from gam_recognition.errors import InputError
 
 _INTERRUPTED = 130
 

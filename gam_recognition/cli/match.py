@@ -8,11 +8,11 @@ from typing import Any
 import cv2
 import numpy as np
 
+from gam_recognition.base.pixels import rescale_points, shrink, size_of, to_bgr, to_grey
 from gam_recognition.cli.options import check_output, command
 from gam_recognition.drawing.pairs import draw_pair
 from gam_recognition.io.images import read_image, write_image
-from gam_recognition.pixels import rescale_points, shrink, size_of, to_bgr, to_grey
-from gam_recognition.two_view import DEFAULT_THRESHOLD, filter_matches
+from gam_recognition.matching.two_view import DEFAULT_THRESHOLD, filter_matches
 
 _MAX_KEYPOINTS = 8000
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from gam_recognition.errors import InputError
+from gam_recognition.base.errors import InputError
 from gam_recognition.io.calibration import read_camera
 from gam_recognition.io.sources import SourceOptions
 

@@ -8,9 +8,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from gam_recognition.base.errors import InputError
 from gam_recognition.cli.console import Warnings, bar, complain
 from gam_recognition.cli.options import add_models, add_source_options, command, source_options
-from gam_recognition.errors import InputError
 from gam_recognition.io.sources import open_sources
 
 

@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from gam_recognition.articulated.shape import POLARITIES
+from gam_recognition.api.photos import Photos
+from gam_recognition.base.errors import InputError
 from gam_recognition.cli.console import Warnings, progress_bar
 from gam_recognition.cli.options import (
     add_models,
@@ -14,12 +15,11 @@ from gam_recognition.cli.options import (
     numbers,
     source_options,
 )
-from gam_recognition.description import describe
-from gam_recognition.errors import InputError
 from gam_recognition.io.images import read_image
 from gam_recognition.io.model_file import AnyModel, check_writable, save_model
-from gam_recognition.io.photos import Photos
 from gam_recognition.io.sources import SourceOptions, open_sources
+from gam_recognition.model.shape import POLARITIES
+from gam_recognition.teaching.description import describe
 
 
 def add_commands(commands: Any) -> None:

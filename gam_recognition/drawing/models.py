@@ -5,15 +5,15 @@ import math
 import cv2
 import numpy as np
 
-from gam_recognition.appearance.model import Model
-from gam_recognition.appearance.summary import region_corners
-from gam_recognition.articulated.joints import REVOLUTE
-from gam_recognition.articulated.model import PartsModel
-from gam_recognition.articulated.planar import rotation
-from gam_recognition.articulated.relations import Hierarchy, Relation
+from gam_recognition.base.pixels import Array, rescale_points, size_of, to_bgr
 from gam_recognition.drawing.pen import GREEN, RED, WHITE, Pen, colour
-from gam_recognition.geometry.grasp import anchors_of
-from gam_recognition.pixels import Array, rescale_points, size_of, to_bgr
+from gam_recognition.geometry.planar import rotation
+from gam_recognition.grasping.points import anchors_of
+from gam_recognition.model.joints import REVOLUTE
+from gam_recognition.model.model import Model
+from gam_recognition.model.parts_model import PartsModel
+from gam_recognition.parts.relations import Hierarchy, Relation
+from gam_recognition.teaching.summary import region_corners
 
 _TILE = 420
 _PARTS_SIDE = 1200

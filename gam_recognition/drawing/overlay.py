@@ -7,13 +7,13 @@ from itertools import combinations, product
 import cv2
 import numpy as np
 
-from gam_recognition.articulated.joints import REVOLUTE
-from gam_recognition.articulated.planar import rotation
+from gam_recognition.base.pixels import Array, to_bgr
 from gam_recognition.drawing.pen import BLUE, GREEN, RED, WHITE, Colour, Pen, colour
 from gam_recognition.geometry.camera import Camera
+from gam_recognition.geometry.planar import rotation
 from gam_recognition.geometry.transforms import apply
-from gam_recognition.pixels import Array, to_bgr
-from gam_recognition.results import Box, Detection, Result
+from gam_recognition.model.joints import REVOLUTE
+from gam_recognition.model.result import Box, Detection, Result
 
 _CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 _EDGES = [pair for pair in combinations(range(8), 2) if (pair[0] ^ pair[1]).bit_count() == 1]

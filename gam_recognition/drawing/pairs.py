@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from gam_recognition.base.pixels import Array, to_bgr
 from gam_recognition.drawing.pen import Pen, colour
-from gam_recognition.pixels import Array, to_bgr
-from gam_recognition.two_view import TwoViewResult
+from gam_recognition.matching.two_view import TwoViewResult
 
 _MAX_LINES = 60
 

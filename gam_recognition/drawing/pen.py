@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from gam_recognition.pixels import Array, size_of
+from gam_recognition.base.pixels import Array, size_of
 
 Colour = tuple[int, ...]
 WHITE, RED, GREEN, BLUE = (255, 255, 255), (0, 0, 255), (0, 220, 0), (255, 80, 0)

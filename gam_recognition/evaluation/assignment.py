@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gam_recognition.base.pixels import Array, Size
 from gam_recognition.evaluation.labels import Label
-from gam_recognition.pixels import Array, Size
-from gam_recognition.results import Detection
+from gam_recognition.model.result import Detection
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gam_recognition.pixels import Array
+from gam_recognition.base.pixels import Array
 
 
 @dataclass(frozen=True, eq=False)

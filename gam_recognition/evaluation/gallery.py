@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from gam_recognition.base.pixels import shrink
 from gam_recognition.drawing.overlay import draw_overlay
 from gam_recognition.evaluation.labels import Label
 from gam_recognition.evaluation.metrics import Mistakes
 from gam_recognition.io.frame import Frame
-from gam_recognition.pixels import shrink
-from gam_recognition.results import Detection, Result
+from gam_recognition.model.result import Detection, Result
 
 _SIZE = 12
 _PICTURE_SIDE = 560

@@ -4,9 +4,9 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+from gam_recognition.base.pixels import Array, Size
 from gam_recognition.io.frame import Frame
 from gam_recognition.io.images import IMAGE_SUFFIXES
-from gam_recognition.pixels import Array, Size
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from gam_recognition.articulated.joints import REVOLUTE
 from gam_recognition.evaluation.assignment import Verdict, assign
 from gam_recognition.evaluation.curves import Curve
 from gam_recognition.evaluation.labels import Label
 from gam_recognition.evaluation.steadiness import Steadiness
 from gam_recognition.geometry.transforms import difference
-from gam_recognition.results import Detection, Result
+from gam_recognition.model.joints import REVOLUTE
+from gam_recognition.model.result import Detection, Result
 
 ABSENT, FOUND, MISSED, FALSE, UNLABELLED = range(5)
 """An object's state in a frame."""

@@ -7,7 +7,7 @@ from collections import defaultdict
 import numpy as np
 
 from gam_recognition.geometry.transforms import difference
-from gam_recognition.results import Detection, Result
+from gam_recognition.model.result import Detection, Result
 
 
 class Steadiness:

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from gam_recognition.errors import InputError
+from gam_recognition.base.errors import InputError
+from gam_recognition.base.names import frame_name
+from gam_recognition.base.pixels import Array, Size
 from gam_recognition.evaluation.labels import Label, Truth, TruthTable, frame_key
 from gam_recognition.geometry.transforms import from_quaternion, rigid
 from gam_recognition.io.frame import Frame
 from gam_recognition.io.images import IMAGE_SUFFIXES
 from gam_recognition.io.text import read_json, read_rows
-from gam_recognition.names import frame_name
-from gam_recognition.pixels import Array, Size
 
 _FRAME_HEADS = {"frame", "image", "file", "filename", "file_name", "source", "scene"}
 _OBJECT_HEADS = ("object", "label", "name", "class")

@@ -1,1 +1,1 @@
-"""Cameras, 3D models, poses and grasp points."""
+"""Cameras, transforms, planes and depth. It knows no model."""

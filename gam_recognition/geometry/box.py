@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.spatial.transform import Rotation
 
-from gam_recognition.pixels import Array
+from gam_recognition.base.pixels import Array
 
 
 def extent(points: Array) -> tuple[Array, Array]:

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
+from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.transforms import cross_matrix
 from gam_recognition.geometry.triangulation import Sightings, in_cameras, intersect, triangulate
-from gam_recognition.pixels import Array
 
 _SIGHTINGS_PER_VIEW = 80
 _HOLD = 20

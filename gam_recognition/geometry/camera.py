@@ -6,8 +6,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from gam_recognition.errors import InputError
-from gam_recognition.pixels import Array, Size
+from gam_recognition.base.errors import InputError
+from gam_recognition.base.pixels import Array, Size
 
 _RADIAL = (4, 5, 8, 12, 14)  # Drivers give these lengths under either name.
 _COEFFICIENTS = {"plumb_bob": _RADIAL, "rational_polynomial": _RADIAL, "equidistant": (4,)}

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gam_recognition.errors import InputError
+from gam_recognition.base.errors import InputError
+from gam_recognition.base.pixels import Array, Size, size_of
 from gam_recognition.geometry.camera import Camera
-from gam_recognition.pixels import Array, Size, size_of
 
 _AROUND = np.array([(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)])
 

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.camera import Camera
-from gam_recognition.pixels import Array
 
 _FACING = np.array([0.0, 0.0, 1.0])
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation, Slerp
 
+from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.transforms import from_quaternion, rigid
-from gam_recognition.pixels import Array
 
 _MAX_GAP = 0.5e9
 """Nanoseconds. No pose is made up across a longer silence."""

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.transforms import rigid
-from gam_recognition.pixels import Array
 
 
 def direct_pose(points: Array, rays: Array) -> Array | None:

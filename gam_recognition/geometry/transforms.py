@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from gam_recognition.pixels import Array
+from gam_recognition.base.pixels import Array
 
 
 def rigid(rotation: Array, position: Array) -> Array:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gam_recognition.pixels import Array
+from gam_recognition.base.pixels import Array
 
 _MIN_PARALLAX = np.radians(6)
 

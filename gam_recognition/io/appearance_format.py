@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from gam_recognition import _core
-from gam_recognition.appearance.model import MAX_VIEWS, Mark, Model, Tracks, View
-from gam_recognition.appearance.views import MAX_VIEW_SIDE
+from gam_recognition.base.pixels import MIN_SIDE, Array, size_of
 from gam_recognition.geometry.camera import Camera
-from gam_recognition.geometry.grasp import mark_point
-from gam_recognition.geometry.surface import Surface, map_shape
+from gam_recognition.grasping.points import mark_point
 from gam_recognition.io.archive import Archive
-from gam_recognition.pixels import MIN_SIDE, Array, size_of
+from gam_recognition.model.model import MAX_VIEWS, Mark, Model, Tracks, View
+from gam_recognition.model.surface import Surface, map_shape
+from gam_recognition.teaching.views import MAX_VIEW_SIDE
 
 KIND = "appearance"
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from gam_recognition.errors import InputError
-from gam_recognition.pixels import Array
+from gam_recognition.base.errors import InputError
+from gam_recognition.base.pixels import Array
 
 MAX_UNPACKED_BYTES = 512 << 20
 

@@ -11,7 +11,7 @@ from rosbags import rosbag1, rosbag2
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from gam_recognition.errors import InputError
+from gam_recognition.base.errors import InputError
 from gam_recognition.io.frame import Warn
 from gam_recognition.io.images import natural_order
 from gam_recognition.io.salvage import Record, salvage

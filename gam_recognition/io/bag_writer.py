@@ -9,11 +9,11 @@ from rosbags.interfaces import Nodetype
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from gam_recognition import messages
-from gam_recognition.errors import InputError
+from gam_recognition.base.errors import InputError
+from gam_recognition.base.pixels import Array
+from gam_recognition.io import messages
 from gam_recognition.io.frame import Frame
-from gam_recognition.pixels import Array
-from gam_recognition.results import Result
+from gam_recognition.model.result import Result
 
 _VISION_MSGS = {
     "Point2D": "float64 x\nfloat64 y",

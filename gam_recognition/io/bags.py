@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from gam_recognition.errors import InputError
+from gam_recognition.base.errors import InputError
 from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.frames import FrameTree, nanoseconds
 from gam_recognition.io.bag_messages import BagMessages

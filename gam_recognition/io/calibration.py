@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import yaml
 
-from gam_recognition.errors import InputError
+from gam_recognition.base.errors import InputError
+from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.transforms import from_quaternion
 from gam_recognition.io.text import read_rows, read_text
-from gam_recognition.pixels import Array
 
 _POSE_COLUMNS = ["tx", "ty", "tz", "qx", "qy", "qz", "qw"]
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.frames import FrameTree
-from gam_recognition.pixels import Array
 
 Warn = Callable[[str], None]
 

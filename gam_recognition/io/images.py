@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from gam_recognition.errors import InputError
-from gam_recognition.pixels import MAX_PIXELS, Array
+from gam_recognition.base.errors import InputError
+from gam_recognition.base.pixels import MAX_PIXELS, Array
 
 HEIC_SUFFIXES = {".heic", ".heif"}
 IMAGE_SUFFIXES = HEIC_SUFFIXES | {

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
-from gam_recognition.appearance.model import Model
-from gam_recognition.articulated.model import PartsModel
-from gam_recognition.errors import InputError
+from gam_recognition.base.errors import InputError
+from gam_recognition.base.names import check_name
 from gam_recognition.io import appearance_format, parts_format
 from gam_recognition.io.archive import Archive, write_archive
-from gam_recognition.names import check_name
+from gam_recognition.model.model import Model
+from gam_recognition.model.parts_model import PartsModel
 
 SUFFIX = ".gam"
 FORMAT = 1

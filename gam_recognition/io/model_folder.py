@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from gam_recognition.errors import InputError
+from gam_recognition.base.errors import InputError
 from gam_recognition.io.model_file import SUFFIX, AnyModel, load_model
 
 

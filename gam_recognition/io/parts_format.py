@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from gam_recognition.articulated.decomposition import MAX_PARTS
-from gam_recognition.articulated.joints import PRISMATIC, REVOLUTE, Joint
-from gam_recognition.articulated.model import MAX_EXAMPLES, SCALE_LIMITS, Part, PartsModel
-from gam_recognition.articulated.shape import POLARITIES
+from gam_recognition.base.names import check_name
+from gam_recognition.base.pixels import Array, size_of
 from gam_recognition.io.archive import Archive
-from gam_recognition.names import check_name
-from gam_recognition.pixels import Array, size_of
+from gam_recognition.model.joints import PRISMATIC, REVOLUTE, Joint
+from gam_recognition.model.parts_model import MAX_EXAMPLES, SCALE_LIMITS, Part, PartsModel
+from gam_recognition.model.shape import POLARITIES
+from gam_recognition.teaching.decomposition import MAX_PARTS
 
 KIND = "parts"
 

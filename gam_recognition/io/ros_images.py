@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from gam_recognition.errors import InputError
-from gam_recognition.pixels import MAX_PIXELS, Array, split_alpha
+from gam_recognition.base.errors import InputError
+from gam_recognition.base.pixels import MAX_PIXELS, Array, split_alpha
 
 # Sample type, samples a pixel, and the conversion to grey or BGR.
 _Layout = tuple[str, int, int | None]

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gam_recognition.errors import InputError
+from gam_recognition.base.errors import InputError
 from gam_recognition.geometry.camera import Camera
 from gam_recognition.io.frame import Frame, Source, Warn
 from gam_recognition.io.images import companion, list_images, read_depth, read_image

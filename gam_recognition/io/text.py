@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from gam_recognition.errors import InputError
+from gam_recognition.base.errors import InputError
 
 
 def read_text(path: str | Path) -> str:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import cv2
 
-from gam_recognition.errors import InputError
+from gam_recognition.base.errors import InputError
+from gam_recognition.base.pixels import Array, Size, size_of
 from gam_recognition.io.frame import Frame, Source, Warn
-from gam_recognition.pixels import Array, Size, size_of
 
 VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".wmv"}
 _CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}

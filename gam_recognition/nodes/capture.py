@@ -7,6 +7,7 @@ from typing import Any
 
 from tf2_msgs.msg import TFMessage
 
+from gam_recognition.base.pixels import size_of
 from gam_recognition.geometry.frames import FrameTree, nanoseconds
 from gam_recognition.io.frame import Frame
 from gam_recognition.io.ros_images import decode_image
@@ -14,7 +15,6 @@ from gam_recognition.nodes.image_input import ImageInput
 from gam_recognition.nodes.managed import ManagedNode
 from gam_recognition.nodes.qos import STATIC_TF
 from gam_recognition.nodes.sensor_input import SensorInput
-from gam_recognition.pixels import size_of
 
 _SETTLE = 0.25
 """Seconds for which a frame is held back, until its depth and transforms have come."""

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from gam_recognition import messages
-from gam_recognition.appearance.matches import COLUMNS, FrameMatches, ObjectMatches, rescale_matches
-from gam_recognition.appearance.model import Model
-from gam_recognition.errors import InputError
+from gam_recognition.base.errors import InputError
+from gam_recognition.base.pixels import MAX_PIXELS, Array
+from gam_recognition.io import messages
+from gam_recognition.io.messages import Fields
 from gam_recognition.io.model_file import AnyModel
-from gam_recognition.messages import Fields
-from gam_recognition.pixels import MAX_PIXELS, Array
-from gam_recognition.results import Detection, Result
+from gam_recognition.model.matches import COLUMNS, FrameMatches, ObjectMatches, rescale_matches
+from gam_recognition.model.model import Model
+from gam_recognition.model.result import Detection, Result
 
 MAX_MATCHES = 20_000
 

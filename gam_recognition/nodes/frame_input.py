@@ -8,7 +8,8 @@ from typing import Any
 
 from sensor_msgs.msg import CameraInfo
 
-from gam_recognition.errors import InputError
+from gam_recognition.base.errors import InputError
+from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.frames import nanoseconds
 from gam_recognition.io.ros_images import decode_image
 from gam_recognition.io.topics import info_topic_of
@@ -16,7 +17,6 @@ from gam_recognition.nodes.health import Fault, Health, Meter
 from gam_recognition.nodes.image_input import ImageInput
 from gam_recognition.nodes.managed import ManagedNode
 from gam_recognition.nodes.qos import BEST_EFFORT
-from gam_recognition.pixels import Array
 
 
 def info_topic(node: ManagedNode) -> str:

@@ -9,11 +9,10 @@ from sensor_msgs.msg import Image, PointCloud2
 from vision_msgs.msg import Detection2DArray, Detection3DArray
 from visualization_msgs.msg import MarkerArray
 
-from gam_recognition import messages
-from gam_recognition.appearance.model import Model
-from gam_recognition.appearance.scoring import Scorer
-from gam_recognition.identities import Identities
+from gam_recognition.io import messages
 from gam_recognition.io.model_file import AnyModel
+from gam_recognition.model.model import Model
+from gam_recognition.model.result import Result
 from gam_recognition.msg import Configurations, Detections, ViewMatches
 from gam_recognition.nodes import conversions, markers
 from gam_recognition.nodes.finder import Finder
@@ -26,7 +25,8 @@ from gam_recognition.nodes.outputs import Output, TfOutput, id_prefix
 from gam_recognition.nodes.overlay_output import OverlayOutput
 from gam_recognition.nodes.runner import run_node
 from gam_recognition.nodes.sensor_input import DEPTH_WAIT, SensorInput
-from gam_recognition.results import Result
+from gam_recognition.scoring.identities import Identities
+from gam_recognition.scoring.scorer import Scorer
 
 
 class GamScorerNode(ManagedNode):

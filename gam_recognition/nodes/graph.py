@@ -10,7 +10,7 @@ from types import TracebackType
 
 from ament_index_python.packages import get_package_prefix
 
-from gam_recognition.errors import InputError
+from gam_recognition.base.errors import InputError
 from gam_recognition.nodes.parameters import NODES
 
 _PR_SET_PDEATHSIG = 1

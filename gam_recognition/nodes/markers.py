@@ -7,12 +7,12 @@ import numpy as np
 from sensor_msgs.msg import PointField
 from visualization_msgs.msg import Marker
 
-from gam_recognition import messages
 from gam_recognition.drawing.overlay import colour_of
-from gam_recognition.geometry.surface import Surface
 from gam_recognition.geometry.transforms import apply
-from gam_recognition.messages import Fields
-from gam_recognition.results import Detection, Result
+from gam_recognition.io import messages
+from gam_recognition.io.messages import Fields
+from gam_recognition.model.result import Detection, Result
+from gam_recognition.model.surface import Surface
 
 _ARROW = 0.04
 _POINT = np.dtype([("xyz", "<f4", 3), ("instance", "<u4")])

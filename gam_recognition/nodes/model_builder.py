@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from gam_recognition.errors import InputError
+from gam_recognition.base.errors import InputError
 from gam_recognition.io.model_file import AnyModel
 from gam_recognition.io.model_folder import ModelFolder
 from gam_recognition.msg import Models

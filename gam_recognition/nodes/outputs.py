@@ -5,11 +5,11 @@ from typing import Any
 
 from tf2_msgs.msg import TFMessage
 
-from gam_recognition import messages
-from gam_recognition.messages import Fields
+from gam_recognition.io import messages
+from gam_recognition.io.messages import Fields
+from gam_recognition.model.result import Result
 from gam_recognition.nodes.conversions import to_message
 from gam_recognition.nodes.managed import ManagedNode
-from gam_recognition.results import Result
 
 
 def id_prefix(node: ManagedNode) -> str:

@@ -6,16 +6,16 @@ from typing import Any
 
 from sensor_msgs.msg import Image
 
-from gam_recognition import messages
+from gam_recognition.base.errors import InputError
 from gam_recognition.drawing.overlay import draw_overlay
-from gam_recognition.errors import InputError
 from gam_recognition.geometry.frames import nanoseconds
+from gam_recognition.io import messages
 from gam_recognition.io.ros_images import decode_image
 from gam_recognition.io.stamps import StampBuffer
+from gam_recognition.model.result import Result
 from gam_recognition.nodes.image_input import ImageInput
 from gam_recognition.nodes.managed import ManagedNode
 from gam_recognition.nodes.outputs import Output
-from gam_recognition.results import Result
 
 
 class OverlayOutput:

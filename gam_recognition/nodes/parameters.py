@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from gam_recognition.appearance.matching import DEFAULT_MAX_SIZE, MAX_SIZE_RANGE
+from gam_recognition.base.threads import MAX_THREADS
 from gam_recognition.io.stamps import DEPTH_TOLERANCE
-from gam_recognition.results import DEFAULT_MIN_SCORE, MIN_SCORE_RANGE
-from gam_recognition.threads import MAX_THREADS
+from gam_recognition.matching.regions import DEFAULT_MAX_SIZE, MAX_SIZE_RANGE
+from gam_recognition.model.result import DEFAULT_MIN_SCORE, MIN_SCORE_RANGE
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from sensor_msgs.msg import Image, JointState
 
-from gam_recognition import messages
-from gam_recognition.articulated.joints import REVOLUTE
-from gam_recognition.articulated.model import PartsModel
-from gam_recognition.articulated.part_frames import parse_plane
-from gam_recognition.articulated.tracker import PartTracker
+from gam_recognition.base.errors import InputError
+from gam_recognition.base.pixels import Array, size_of
 from gam_recognition.drawing.overlay import draw_overlay
-from gam_recognition.errors import InputError
+from gam_recognition.io import messages
 from gam_recognition.io.model_file import AnyModel
+from gam_recognition.model.joints import REVOLUTE
+from gam_recognition.model.parts_model import PartsModel
+from gam_recognition.model.result import Result
 from gam_recognition.msg import Detections
 from gam_recognition.nodes import conversions
 from gam_recognition.nodes.frame_input import FrameInput
@@ -24,8 +24,8 @@ from gam_recognition.nodes.managed import ManagedNode
 from gam_recognition.nodes.outputs import Output, TfOutput, id_prefix
 from gam_recognition.nodes.runner import run_node
 from gam_recognition.nodes.sensor_input import DEPTH_WAIT, SensorInput
-from gam_recognition.pixels import Array, size_of
-from gam_recognition.results import Result
+from gam_recognition.parts.frames import parse_plane
+from gam_recognition.parts.tracker import PartTracker
 
 
 class PartTrackerNode(ManagedNode):

@@ -8,13 +8,13 @@ import numpy as np
 from moveit_msgs.msg import AttachedCollisionObject, CollisionObject
 from shape_msgs.msg import SolidPrimitive
 
-from gam_recognition import messages
+from gam_recognition.base.names import frame_name
+from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.transforms import difference
-from gam_recognition.names import frame_name
+from gam_recognition.io import messages
+from gam_recognition.model.result import Box, Detection, Result
 from gam_recognition.nodes.managed import ManagedNode
 from gam_recognition.nodes.outputs import Output, id_prefix
-from gam_recognition.pixels import Array
-from gam_recognition.results import Box, Detection, Result
 from gam_recognition.srv import HoldObject
 
 _PERIOD = 0.2

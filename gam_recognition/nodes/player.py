@@ -9,14 +9,14 @@ from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image
 
-from gam_recognition import messages
-from gam_recognition.errors import InputError
+from gam_recognition.base.errors import InputError
+from gam_recognition.base.pixels import split_alpha
 from gam_recognition.geometry.frames import nanoseconds
+from gam_recognition.io import messages
 from gam_recognition.io.frame import Frame
 from gam_recognition.io.topics import info_topic_of
 from gam_recognition.msg import Detections
 from gam_recognition.nodes.conversions import to_message
-from gam_recognition.pixels import split_alpha
 
 _ANSWERS = {"view_matcher": "detections", "part_tracker": "parts"}
 _TIMEOUT = 60.0

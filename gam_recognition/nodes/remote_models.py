@@ -5,7 +5,7 @@ import threading
 from collections.abc import Collection
 from typing import Any
 
-from gam_recognition.errors import InputError
+from gam_recognition.base.errors import InputError
 from gam_recognition.io.archive import MAX_UNPACKED_BYTES
 from gam_recognition.io.model_file import AnyModel, read_model
 from gam_recognition.msg import Models

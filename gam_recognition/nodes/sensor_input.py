@@ -4,19 +4,19 @@ from typing import Any
 
 from sensor_msgs.msg import CameraInfo
 
-from gam_recognition.errors import InputError
+from gam_recognition.base.errors import InputError
+from gam_recognition.base.pixels import Size
 from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.frames import nanoseconds
-from gam_recognition.geometry.sensors import Sensors
 from gam_recognition.io.ros_images import decode_depth
 from gam_recognition.io.stamps import StampBuffer
 from gam_recognition.io.topics import is_rectified
+from gam_recognition.model.sensors import Sensors
 from gam_recognition.nodes.frame_input import info_topic
 from gam_recognition.nodes.health import Fault, Health
 from gam_recognition.nodes.image_input import ImageInput
 from gam_recognition.nodes.managed import ManagedNode
 from gam_recognition.nodes.qos import BEST_EFFORT, LATCHED
-from gam_recognition.pixels import Size
 
 DEPTH_WAIT = 0.1
 """Seconds that a frame waits for its depth."""

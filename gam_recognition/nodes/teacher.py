@@ -8,20 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from gam_recognition.action import Teach
-from gam_recognition.appearance.model import MAX_VIEWS
-from gam_recognition.description import describe
-from gam_recognition.errors import InputError
+from gam_recognition.api.photos import Photos, pose_in, still_of
+from gam_recognition.base.errors import InputError
+from gam_recognition.base.progress import Progress
 from gam_recognition.io.calibration import read_camera
 from gam_recognition.io.images import read_image
 from gam_recognition.io.model_file import AnyModel, ModelExists, check_writable, save_model
-from gam_recognition.io.photos import Photos, pose_in, still_of
 from gam_recognition.io.sources import SourceOptions, open_sources
+from gam_recognition.model.model import MAX_VIEWS
 from gam_recognition.msg import ModelInfo
 from gam_recognition.nodes.actions import Action
 from gam_recognition.nodes.capture import Capture
 from gam_recognition.nodes.conversions import model_info, to_message
 from gam_recognition.nodes.managed import ManagedNode
-from gam_recognition.progress import Progress
+from gam_recognition.teaching.description import describe
 
 _Error = Teach.Result
 _FRAME_TIMEOUT = 5.0

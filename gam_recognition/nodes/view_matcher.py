@@ -4,9 +4,10 @@ import socket
 from collections.abc import Sequence
 from typing import Any
 
-from gam_recognition.appearance.matching import ViewMatcher
-from gam_recognition.appearance.model import Model
+from gam_recognition.base.pixels import Array
 from gam_recognition.io.model_file import AnyModel
+from gam_recognition.matching.regions import ViewMatcher
+from gam_recognition.model.model import Model
 from gam_recognition.msg import ViewMatches
 from gam_recognition.nodes import conversions
 from gam_recognition.nodes.frame_input import FrameInput
@@ -15,7 +16,6 @@ from gam_recognition.nodes.library import Library, listed
 from gam_recognition.nodes.managed import ManagedNode
 from gam_recognition.nodes.outputs import Output
 from gam_recognition.nodes.runner import run_node
-from gam_recognition.pixels import Array
 
 
 class ViewMatcherNode(ManagedNode):

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from gam_recognition.appearance.model import Model
-from gam_recognition.appearance.teaching import teach
-from gam_recognition.articulated.model import PartsModel
-from gam_recognition.articulated.planar import motion_of
-from gam_recognition.articulated.teaching import teach_parts
+from gam_recognition.base.pixels import Array, to_bgr
 from gam_recognition.geometry.camera import Camera
-from gam_recognition.geometry.grasp import mark_point
-from gam_recognition.pixels import Array, to_bgr
+from gam_recognition.geometry.planar import motion_of
+from gam_recognition.grasping.points import mark_point
+from gam_recognition.model.model import Model
+from gam_recognition.model.parts_model import PartsModel
 from gam_recognition.synthetic import mechanisms, scenes
 from gam_recognition.synthetic.shapes import Shape
+from gam_recognition.teaching.mechanisms import teach_parts
+from gam_recognition.teaching.photos import teach
 
 TABLE_WIDTH = 640
 """A demo frame shows the table on the left and the arm on the right."""

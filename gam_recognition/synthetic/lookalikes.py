@@ -1,6 +1,6 @@
 """Products that are easily taken for one another."""
 
-from gam_recognition.pixels import Array
+from gam_recognition.base.pixels import Array
 from gam_recognition.synthetic.shapes import Shape
 from gam_recognition.synthetic.textures import label, recolour
 

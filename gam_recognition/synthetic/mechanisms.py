@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gam_recognition.articulated.joints import PRISMATIC, REVOLUTE
-from gam_recognition.articulated.model import PartsModel
-from gam_recognition.articulated.planar import motion_of, move
-from gam_recognition.pixels import Array, Size
+from gam_recognition.base.pixels import Array, Size
+from gam_recognition.geometry.planar import motion_of, move
+from gam_recognition.model.joints import PRISMATIC, REVOLUTE
+from gam_recognition.model.parts_model import PartsModel
 
 _SUPERSAMPLING = 7
 """Odd, so that an edge on whole pixels falls on a sample and is not rounded to one side."""

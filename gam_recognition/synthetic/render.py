@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from gam_recognition.base.pixels import Array, Size
 from gam_recognition.geometry.camera import Camera
-from gam_recognition.pixels import Array, Size
 from gam_recognition.synthetic.shapes import Face, Shape
 
 _UNIT_SQUARE = np.array([[0, 0, 1], [1, 0, 1], [1, 1, 1], [0, 1, 1]], float)

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from gam_recognition.pixels import Array, Size
+from gam_recognition.base.pixels import Array, Size
 from gam_recognition.synthetic.render import Light, Placed, Rendering, Viewpoint, distorted, render
 from gam_recognition.synthetic.shapes import Shape, box, can, floor, sheet
 from gam_recognition.synthetic.textures import tablecloth

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from gam_recognition.pixels import Array
+from gam_recognition.base.pixels import Array
 from gam_recognition.synthetic.textures import label
 
 _TEXELS_PER_METRE = 2400

@@ -5,7 +5,7 @@ import string
 import cv2
 import numpy as np
 
-from gam_recognition.pixels import Array, Size
+from gam_recognition.base.pixels import Array, Size
 
 _FONTS = (cv2.FONT_HERSHEY_SIMPLEX, cv2.FONT_HERSHEY_DUPLEX, cv2.FONT_HERSHEY_TRIPLEX)
 

@@ -13,8 +13,8 @@ from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from gam_recognition import messages
 from gam_recognition.geometry.frames import nanoseconds
+from gam_recognition.io import messages
 from gam_recognition.msg import Detections
 from gam_recognition.nodes.conversions import to_message
 from gam_recognition.nodes.graph import NodeGraph

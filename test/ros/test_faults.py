@@ -13,7 +13,7 @@ from lifecycle_msgs.srv import ChangeState
 from sensor_msgs.msg import Image
 
 import gam_recognition as gam
-from gam_recognition import messages
+from gam_recognition.io import messages
 from gam_recognition.msg import ViewMatches
 
 ALL = ["cereal", "leaflet", "soup"]

@@ -16,10 +16,10 @@ from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection2DArray, Detection3DArray
 from visualization_msgs.msg import MarkerArray
 
-from gam_recognition import messages
 from gam_recognition.action import FindObject
 from gam_recognition.geometry.frames import FrameTree, nanoseconds
 from gam_recognition.geometry.transforms import apply, difference
+from gam_recognition.io import messages
 from gam_recognition.io.ros_images import decode_depth, decode_image
 from gam_recognition.msg import Configurations
 from gam_recognition.nodes.qos import STATIC_TF

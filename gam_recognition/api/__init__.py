@@ -1,0 +1,1 @@
+"""What the package exports, where it joins algorithms and files."""

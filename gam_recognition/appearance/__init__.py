@@ -1,1 +1,0 @@
-"""Recognition by appearance: teaching, view matching, scoring and tracking."""

@@ -1,1 +1,0 @@
-"""Recognition by shape: rigid parts, their relations and their joints."""

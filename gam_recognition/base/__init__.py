@@ -1,0 +1,1 @@
+"""Errors, names, pixels and threads: what every layer uses."""

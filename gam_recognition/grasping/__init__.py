@@ -1,0 +1,1 @@
+"""Where to grasp what was found."""

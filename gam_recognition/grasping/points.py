@@ -1,0 +1,151 @@
+"""Grasp points: marked in one view, carried through the tracks and the matches to the frame."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gam_recognition.base.errors import InputError
+from gam_recognition.base.names import check_name
+from gam_recognition.base.pixels import Array, size_of
+from gam_recognition.geometry.camera import Camera
+from gam_recognition.geometry.depth import surface_at
+from gam_recognition.geometry.transforms import frame_along, rigid
+from gam_recognition.model.matches import FRAME_POINT, LINEAR, RADIUS, VIEW, VIEW_POINT, WEIGHT
+from gam_recognition.model.model import Mark, Model
+from gam_recognition.model.result import GraspPoint, Pose
+
+MAX_MARKS = 32
+_NEIGHBOURS = 30
+_RIGHT = np.array([1.0, 0, 0])
+
+
+def mark_point(model: Model, name: str, view: int | str, x: float, y: float) -> Model:
+    """Return the model with a grasp point at a pixel of a taught photo, given by name or number."""
+    check_name(name, "a grasp point")
+    names = [own.name for own in model.views]
+    if isinstance(view, str) and names.count(view) > 1:
+        raise InputError(f"several views of {model.name} are named {view}; give the number")
+    if isinstance(view, str) and view in names:
+        index = names.index(str(view))
+    elif str(view).isdecimal() and int(view) < len(names):
+        index = int(view)
+    else:
+        raise InputError(f"{model.name} has no view {view}; it has {', '.join(names)}")
+    mask = model.views[index].mask
+    pixel = model.views[index].from_photo(np.array([x, y]))
+    inside = ((pixel >= 0) & (pixel <= np.subtract(size_of(mask), 1))).all()
+    if not inside or not mask[round(pixel[1]), round(pixel[0])]:
+        raise InputError(f"{x:g},{y:g} is not on {model.name} in {names[index]}")
+    others = [mark for mark in model.marks if mark.name != name]
+    if len(others) >= MAX_MARKS:
+        raise InputError(f"{model.name} has the limit of {MAX_MARKS} grasp points already")
+    return replace(model, marks=(*others, Mark(name, index, float(x), float(y))))
+
+
+def _carry(
+    point: Array, sources: Array, targets: Array, linears: Array, weights: Array
+) -> tuple[Array, Array]:
+    """Where the nearby affine maps send a point, and the linear map there.
+
+    A quadratic is fitted to their positions and slopes, which follows a bend across a plain gap.
+    """
+    offsets = sources - point
+    squares = np.sum(offsets**2, axis=1)
+    near = np.argsort(squares / weights, kind="stable")[:_NEIGHBOURS]
+    unit = float(np.sqrt(np.median(squares[near]))) + 1
+    (x, y), zero, one = offsets[near].T / unit, np.zeros(len(near)), np.ones(len(near))
+    rows = [
+        (one, x, y, x * x, x * y, y * y),
+        (zero, one, zero, 2 * x, y, zero),
+        (zero, zero, one, zero, x, 2 * y),
+    ]
+    values = np.concatenate([targets[near], unit * linears[near, :, 0], unit * linears[near, :, 1]])
+    trust = np.outer((1, 0.05, 0.05), weights[near] / (x * x + y * y + 0.3) ** 2).ravel()
+    basis = np.concatenate([np.column_stack(row) for row in rows])
+    normal = basis.T @ (basis * trust[:, None]) + np.diag([0, 0, 0, 1, 1, 1]) * 1e-4 * trust.sum()
+    fit = np.linalg.solve(normal, basis.T @ (values * trust[:, None]))
+    return fit[0], fit[1:3].T / unit
+
+
+@dataclass(frozen=True, eq=False)
+class Anchor:
+    """A grasp point, with its place and its x direction in every view that shows it."""
+
+    name: str
+    places: dict[int, tuple[Array, Array]]
+    frame: Array | None
+    """On the metric model."""
+
+
+def anchors_of(model: Model) -> tuple[Anchor, ...]:
+    anchors = []
+    for mark in model.marks:
+        pixel = model.views[mark.view].from_photo(np.array([mark.x, mark.y]))
+        places = {mark.view: (pixel, _RIGHT[:2]), **dict(_in_other_views(model, mark.view, pixel))}
+        frame = None
+        if surface := model.surface:
+            point, beside = surface.at(mark.view, pixel + np.array([[0, 0], [1, 0]]))[:, :3]
+            normal = surface.normal_at(mark.view, pixel)
+            if np.isfinite([point, beside, normal]).all():
+                frame = rigid(frame_along(normal, beside - point), point)
+        anchors.append(Anchor(mark.name, places, frame))
+    return tuple(anchors)
+
+
+def _in_other_views(
+    model: Model, view: int, pixel: Array
+) -> Iterator[tuple[int, tuple[Array, Array]]]:
+    (track, owner), regions = model.tracks.owners.T, model.tracks.regions
+    radii = np.hypot(regions[:, 2], regions[:, 4])
+    near = np.flatnonzero(
+        (owner == view) & (np.linalg.norm(regions[:, :2] - pixel, axis=1) < 6 * radii)
+    )
+    for other in range(len(model.views)):
+        rows = np.flatnonzero(owner == other)
+        _, here, there = np.intersect1d(track[near], track[rows], return_indices=True)
+        if other == view or len(here) < 3:
+            continue
+        source, target = regions[near[here]], regions[rows[there]]
+        if (np.linalg.norm(source[:, :2] - pixel, axis=1) > 2.5 * radii[near[here]]).all():
+            continue
+        linears = target[:, 2:].reshape(-1, 2, 2) @ np.linalg.inv(source[:, 2:].reshape(-1, 2, 2))
+        place, linear = _carry(pixel, source[:, :2], target[:, :2], linears, np.ones(len(here)))
+        yield other, (place, linear[:, 0])
+
+
+def locate(
+    anchor: Anchor, matches: Array, pose: Pose | None, camera: Camera | None, depth: Array | None
+) -> GraspPoint:
+    """Follow the matches around the point, so that bending does not matter."""
+    best: tuple[float, Array, int] | None = None
+    for view, (place, _) in anchor.places.items():
+        own = matches[matches[:, VIEW] == view]
+        if len(own):
+            gaps = abs(own[:, VIEW_POINT] - place).max(axis=1) / own[:, RADIUS]
+            merit = float((abs(own[:, WEIGHT]) + 0.02) @ (1 / (1 + gaps**4)))
+            if gaps.min() < 1.3 and (best is None or merit > best[0]):
+                best = merit, own, view
+    rigid_frame = pose.matrix @ anchor.frame if pose and anchor.frame is not None else None
+    if best is None:
+        if rigid_frame is None or camera is None or rigid_frame[2, 3] <= 0:
+            return GraspPoint(anchor.name, None, False, None)
+        x, y = camera.project(rigid_frame[:3, 3])[0].tolist()
+        return GraspPoint(anchor.name, (x, y), False, rigid_frame)
+
+    _, own, view = best
+    place, direction = anchor.places[view]
+    linears = own[:, LINEAR].reshape(-1, 2, 2)
+    pixel, linear = _carry(
+        place, own[:, VIEW_POINT], own[:, FRAME_POINT], linears, own[:, WEIGHT] ** 2 + 1e-4
+    )
+    frame = rigid_frame
+    if frame is None and camera is not None and depth is not None:
+        radius = max(5.0, float(own[0, RADIUS] * np.sqrt(abs(np.linalg.det(linear)))))
+        if found := surface_at(depth, camera, pixel, radius):
+            point, normal = found
+            ray = camera.lift(pixel + linear @ direction, np.ones(1))[0]
+            frame = rigid(
+                frame_along(normal, ray * (point @ normal) / (ray @ normal) - point), point
+            )
+    return GraspPoint(anchor.name, (float(pixel[0]), float(pixel[1])), True, frame)

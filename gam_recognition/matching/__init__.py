@@ -1,0 +1,1 @@
+"""The first stage: from a frame to matches with the models' views."""

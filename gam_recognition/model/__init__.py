@@ -1,0 +1,1 @@
+"""What is taught, what is seen and what is found."""

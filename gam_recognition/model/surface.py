@@ -1,0 +1,80 @@
+"""The metric part of a model: where each view's pixels lie on the object."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gam_recognition.base.pixels import Array
+from gam_recognition.geometry.camera import Camera
+
+GRID = 4
+"""View pixels between the points of a surface map."""
+
+_CLOUD_POINTS = 4000
+
+
+def map_shape(mask: Array) -> tuple[int, int, int]:
+    return (mask.shape[0] - 1) // GRID + 2, (mask.shape[1] - 1) // GRID + 2, 4
+
+
+def sample_map(grid: Array, pixels: Array) -> Array:
+    """Bilinear samples of a surface map at view pixels."""
+    place = np.clip(pixels / GRID, 0, np.subtract(grid.shape[1::-1], 1.001))
+    x, y = place.astype(int).T
+    fx, fy = (place % 1).T[..., None]
+    top, bottom = (grid[row, x] + fx * (grid[row, x + 1] - grid[row, x]) for row in (y, y + 1))
+    return top + fy * (bottom - top)
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """All in metres, in the object's frame."""
+
+    maps: tuple[Array, ...]
+    """Per view, a grid of x, y, z and whether that was measured (1) or extended (0) from nearby.
+    NaN off the object, and throughout a view that could not be placed."""
+    view_poses: Array
+    """Per view, the camera's optical frame as a 4x4 matrix; NaN if it could not be placed."""
+    camera: Camera
+    centre: Array
+    size: Array
+    """Of the tight box along the object's axes."""
+    error: float
+    """Root mean square reprojection error of the tracks, in photo pixels."""
+    source: str
+
+    @property
+    def placed(self) -> Array:
+        return np.isfinite(self.view_poses[:, 0, 0])
+
+    @cached_property
+    def roughness(self) -> float:
+        """The reprojection error as a share of the object's size."""
+        distance = np.linalg.norm(self.view_poses[self.placed, :3, 3] - self.centre, axis=1).mean()
+        share = float(self.error * distance / (self.camera.focal * self.size.max()))
+        # One depth image has no tracks to show its errors.
+        return max(share, 0.003) if self.source == "depth" else share
+
+    def at(self, view: int, pixels: Array) -> Array:
+        return sample_map(self.maps[view], pixels)
+
+    def normal_at(self, view: int, pixel: Array) -> Array:
+        """Outward, of unit length; NaN where the view has too little surface around the pixel."""
+        points = self.at(view, pixel + np.mgrid[-2:3, -2:3].reshape(2, -1).T * GRID)[:, :3]
+        points = points[np.isfinite(points[:, 0])]
+        if len(points) < 6:
+            return np.full(3, np.nan)
+        normal = np.linalg.eigh(np.cov(points.T))[1][:, 0]
+        return normal * np.sign(normal @ (self.view_poses[view, :3, 3] - points[0]))
+
+    @cached_property
+    def cloud(self) -> Array:
+        """A few thousand evenly spaced points of the surface."""
+        points = np.concatenate([grid.reshape(-1, 4)[:, :3] for grid in self.maps])
+        points = points[(abs(points - self.centre) <= self.size / 2 + 1e-4).all(axis=1)]
+        area = 2 * float(self.size @ np.roll(self.size, 1))
+        cells = np.floor(points / np.sqrt(area / _CLOUD_POINTS)).astype(np.int64)
+        return points[np.unique(cells @ [1, 1 << 20, 1 << 40], return_index=True)[1]].astype(
+            np.float32
+        )

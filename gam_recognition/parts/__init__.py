@@ -1,0 +1,1 @@
+"""The hierarchical search for rigid parts."""

@@ -1,0 +1,1 @@
+"""From matches to instances: group, fit, verify, arbitrate."""

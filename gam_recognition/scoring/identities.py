@@ -1,0 +1,81 @@
+"""Instance ids that stay with physical objects from frame to frame."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import count
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from gam_recognition.base.pixels import Array
+
+MEMORY = 90
+"""Frames for which a hidden object keeps its id."""
+
+_NO_MATCH = 1e6
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    object: str
+    centre: Array
+    """Of the whole object, so that it does not move when a part gets hidden."""
+    reach: float
+    """The object's radius in the frame."""
+
+
+@dataclass(eq=False)
+class _Identity:
+    number: int
+    last: Sighting
+    velocity: Array = field(default_factory=lambda: np.zeros(2))
+    seen: int = 1
+    age: int = 0
+    """Frames since `last`."""
+
+    def cost(self, sighting: Sighting) -> float:
+        if sighting.object != self.last.object:
+            return _NO_MATCH
+        # While hidden, it may have kept moving or have stopped anywhere on the way.
+        path, moved = self.velocity * self.age, sighting.centre - self.last.centre
+        share = np.clip(moved @ path / (path @ path + 1e-9), 0, 1)
+        reach = max(sighting.reach, self.last.reach)
+        if np.linalg.norm(moved - share * path) > reach * (1.5 + 0.1 * self.age):
+            return _NO_MATCH
+        distance = float(np.linalg.norm(moved - path)) / reach
+        growth = abs(float(np.log(sighting.reach / self.last.reach)))
+        return distance + growth + 0.02 * min(self.age - 1, 10)
+
+    def update(self, sighting: Sighting) -> None:
+        measured = (sighting.centre - self.last.centre) / self.age
+        self.velocity = self.velocity + max(1 / self.seen, 0.25) * (measured - self.velocity)
+        self.last, self.seen, self.age = sighting, self.seen + 1, 0
+
+
+class Identities:
+    """Assigns each frame's sightings to the objects seen before, by where those should be now."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self._known: list[_Identity] = []
+        self._numbers = count()
+
+    def assign(self, sightings: Sequence[Sighting]) -> list[int]:
+        for identity in self._known:
+            identity.age += 1
+        self._known = [identity for identity in self._known if identity.age <= MEMORY]
+        costs = np.array([[known.cost(seen) for known in self._known] for seen in sightings])
+        costs = costs.reshape(len(sightings), len(self._known))
+        pairs = dict(zip(*linear_sum_assignment(costs), strict=True))
+        numbers = []
+        for row, sighting in enumerate(sightings):
+            if row in pairs and costs[row, pairs[row]] < _NO_MATCH:
+                identity = self._known[pairs[row]]
+                identity.update(sighting)
+            else:
+                identity = _Identity(next(self._numbers), sighting)
+                self._known.append(identity)
+            numbers.append(identity.number)
+        return numbers

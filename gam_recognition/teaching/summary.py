@@ -1,0 +1,138 @@
+"""Is this a good model? Figures for each view, and advice."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from gam_recognition.base.pixels import Array, to_grey
+from gam_recognition.model.model import Model, View
+
+_LOW_TEXTURE = 0.25
+_MIN_SHARED_TRACKS = 25
+_SMALL_OBJECT = 100**2
+
+
+@dataclass(frozen=True)
+class ViewSummary:
+    name: str
+    features: int
+    texture: float
+    """The share of the object that has detail to match."""
+    coverage: float
+    """The share of the object that region tracks tie to other views."""
+    links: tuple[int, ...]
+    """The views with which it shares tracks."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    name: str
+    tracks: int
+    views: tuple[ViewSummary, ...]
+    metric: str
+    """The size and its origin, in words; empty if the model has none."""
+    grasp_points: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+    def __str__(self) -> str:
+        width = max(4, *(len(view.name) for view in self.views))
+        lines = [
+            f"{self.name}: {len(self.views)} view(s), {self.tracks} region tracks",
+            f"  {'view':<{width}}  features  texture  coverage  links",
+        ]
+        lines += [
+            f"  {v.name:<{width}}  {v.features:8}  {v.texture:7.0%}  {v.coverage:8.0%}  "
+            f"{len(v.links):5}"
+            for v in self.views
+        ]
+        lines.append(self.metric or "No size is known, so there will be no 6-DoF pose.")
+        if self.grasp_points:
+            lines.append(f"Grasp points: {', '.join(self.grasp_points)}")
+        advice = [f"Warning: {warning}" for warning in self.warnings]
+        check = " Check its size against the object." if self.metric else ""
+        return "\n".join(lines + (advice or [f"The model looks good.{check}"]))
+
+
+def summarise(model: Model) -> Summary:
+    track, owner = model.tracks.owners.T
+    _, track = np.unique(track, return_inverse=True)
+    shape = (model.tracks.count + 1, len(model.views))
+    seen = sparse.coo_matrix((np.ones(len(track)), (track, owner)), shape)
+    linked = (seen.T @ seen).toarray() >= _MIN_SHARED_TRACKS
+    np.fill_diagonal(linked, False)
+    views = tuple(
+        ViewSummary(
+            view.name,
+            len(view.regions),
+            _texture(view),
+            _coverage(view, model.tracks.regions[owner == index]),
+            tuple(np.flatnonzero(linked[index]).tolist()),
+        )
+        for index, view in enumerate(model.views)
+    )
+    return Summary(
+        model.name,
+        model.tracks.count,
+        views,
+        _metric(model),
+        tuple(m.name for m in model.marks),
+        _warnings(model, views, linked),
+    )
+
+
+def _metric(model: Model) -> str:
+    if model.surface is None:
+        return ""
+    size = " x ".join(f"{side:.3f}" for side in model.surface.size)
+    error = f"; reprojection error {model.surface.error:.2f} px" if model.surface.error else ""
+    return f"Size {size} m, from {model.surface.source}{error}."
+
+
+def region_corners(regions: Array) -> Array:
+    """The four corners of each affine region, in whole pixels."""
+    square = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
+    corners = regions[:, None, :2] + square @ regions[:, 2:].reshape(-1, 2, 2).transpose(0, 2, 1)
+    return np.rint(corners).astype(np.int32)
+
+
+def _coverage(view: View, regions: Array) -> float:
+    covered = np.zeros_like(view.mask)
+    for corners in region_corners(regions):
+        cv2.fillConvexPoly(covered, corners, (1,))
+    return float(covered[view.mask > 0].mean())
+
+
+def _texture(view: View) -> float:
+    """Where grey values change clearly in every direction, away from the object's rim."""
+    grey = to_grey(view.image)
+    weakest = cv2.cornerMinEigenVal(cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 1.2), 15)
+    inner = cv2.erode(view.mask, np.ones((19, 19), np.uint8)) > 0
+    return float((weakest[inner] > 8).mean()) if inner.any() else 0.0
+
+
+def _warnings(model: Model, views: tuple[ViewSummary, ...], linked: Array) -> tuple[str, ...]:
+    warnings = []
+    if plain := [view.name for view in views if view.texture < _LOW_TEXTURE]:
+        warnings.append(
+            f"too little texture in {', '.join(plain)}. Plain or blurred sides are rarely "
+            "recognised; show printed ones, in focus, or teach a plain object with teach-parts."
+        )
+    if small := [v.name for v in model.views if cv2.countNonZero(v.mask) < _SMALL_OBJECT]:
+        warnings.append(
+            f"the object is very small in {', '.join(small)}. Move closer, or check the mask."
+        )
+    alone = [view.name for view in views if not view.links]
+    if alone and len(views) > 1:
+        warnings.append(
+            f"no other view connects to {', '.join(alone)}. Check that it shows this object, "
+            "and add photos in between, about 45 degrees apart."
+        )
+    if (groups := connected_components(linked)[0] - len(alone)) > 1:
+        warnings.append(f"the views form {groups} separate groups. Add photos in between.")
+    if model.surface and not model.surface.placed.all():
+        lost = ", ".join(views[index].name for index in np.flatnonzero(~model.surface.placed))
+        warnings.append(f"could not place {lost} in 3D. Those views recognise, but give no pose.")
+    return tuple(warnings)

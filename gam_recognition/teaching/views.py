@@ -1,0 +1,82 @@
+"""From a masked photo to a model view with affine features."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from gam_recognition import _core
+from gam_recognition.base.errors import InputError
+from gam_recognition.base.pixels import MIN_SIDE, Array, shrink, size_of, to_grey
+from gam_recognition.geometry.depth import to_metres
+from gam_recognition.model.model import View, inset_of
+
+MAX_VIEW_PIXELS = 240_000
+MAX_VIEW_SIDE = 1000
+MAX_FEATURES = 7000
+MIN_OBJECT_PIXELS = 400
+
+_TILTS = (1.7, 2.8)
+_MARGIN = 8
+
+
+def make_view(name: str, photo: Array, mask: Array, depth: Array | None = None) -> View:
+    """Cut the object out of an 8-bit photo and describe it."""
+    if cv2.countNonZero(mask) < MIN_OBJECT_PIXELS:
+        raise InputError(f"its mask marks fewer than {MIN_OBJECT_PIXELS} pixels as the object")
+    x, y, width, height = cv2.boundingRect(mask)
+    margin = max(_MARGIN, MIN_SIDE - min(width, height))
+    left, top = max(x - margin, 0), max(y - margin, 0)
+    window = np.s_[top : y + height + margin, left : x + width + margin]
+    width, height = size_of(photo[window])
+    factor = min((MAX_VIEW_PIXELS / (width * height)) ** 0.5, MAX_VIEW_SIDE / max(width, height))
+    image = shrink(photo[window], factor).copy()
+    small_mask = (shrink(mask[window], factor) > 127).astype(np.uint8) * np.uint8(255)
+    if not small_mask.any():
+        raise InputError("its mask is too thin to hold any texture")
+    regions, descriptors = _affine_features(image, small_mask)
+    crop = (left, top, width, height)
+    if depth is not None:
+        millimetres = np.nan_to_num(to_metres(depth[window]) * 1000).clip(0, 65535)
+        depth = np.rint(millimetres).astype(np.uint16)
+        depth = cv2.resize(depth, size_of(image), interpolation=cv2.INTER_NEAREST_EXACT)
+    return View(name, image, small_mask, size_of(photo), crop, regions, descriptors, depth)
+
+
+def _affine_features(image: Array, mask: Array) -> tuple[Array, Array]:
+    """Describe the view as cameras at several slants would see it, and keep the strongest."""
+    grey = to_grey(image)
+    regions, descriptors, strengths = [], [], []
+    for warp, slanted, inset in _slants(grey, mask):
+        found, described, strength = _core.find_features(slanted, inset)
+        back = cv2.invertAffineTransform(warp)
+        centres = found[:, :2] @ back[:, :2].T + back[:, 2]
+        axes = back[:, :2] @ found[:, 2:].reshape(-1, 2, 2)
+        inside = ((centres >= 0) & (centres <= np.subtract(size_of(mask), 1))).all(axis=1)
+        regions.append(np.hstack([centres, axes.reshape(-1, 4)])[inside])
+        descriptors.append(described[inside])
+        # Large features are few, and all that a distant object shows.
+        strengths.append((strength * np.hypot(found[:, 2], found[:, 3]))[inside])
+    keep = np.sort(np.argsort(-np.concatenate(strengths), kind="stable")[:MAX_FEATURES])
+    return np.concatenate(regions)[keep].astype(np.float32), np.concatenate(descriptors)[keep]
+
+
+def _slants(grey: Array, mask: Array) -> Iterator[tuple[Array, Array, Array]]:
+    """Yield each simulated view's warp, pixels and distances to the backdrop."""
+    yield np.eye(2, 3), grey, inset_of(mask)
+    hull = cv2.convexHull(cv2.findNonZero(mask)).reshape(-1, 2)
+    for tilt in _TILTS:
+        for angle in np.linspace(0, 180, int(np.ceil(2.5 * tilt)), endpoint=False):
+            warp = cv2.getRotationMatrix2D((0, 0), float(angle), 1)
+            turned = hull @ warp[:, :2].T
+            warp[:, 2] = _MARGIN - turned.min(axis=0)
+            width, height = (int(side) + 2 * _MARGIN for side in np.ptp(turned, axis=0))
+            upright = cv2.warpAffine(
+                grey, warp, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
+            )
+            upright = cv2.GaussianBlur(upright, (0, 1), 0.5 * (tilt**2 - 1) ** 0.5)
+            size = (max(int(width / tilt), MIN_SIDE), height)
+            warp[0] /= tilt
+            squeeze = np.array([[1 / tilt, 0, 0], [0, 1, 0]])
+            slanted = cv2.warpAffine(upright, squeeze, size, borderMode=cv2.BORDER_REPLICATE)
+            yield warp, slanted, inset_of(cv2.warpAffine(mask, warp, size, flags=cv2.INTER_NEAREST))
