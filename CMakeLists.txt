@@ -37,7 +37,8 @@ add_subdirectory(cpp_core)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 function(add_program name module)
   set(script ${CMAKE_BINARY_DIR}/programs/${name})
-  file(WRITE ${script} "#!${Python3_EXECUTABLE}\nfrom ${module} import main\n\nraise SystemExit(main())\n")
+  file(WRITE ${script} "#!${Python3_EXECUTABLE}\nfrom gam_recognition.cli.start import start\n\n"
+    "raise SystemExit(start(\"${module}\"))\n")
   foreach(destination ${ARGN})
     install(PROGRAMS ${script} DESTINATION ${destination})
   endforeach()
@@ -46,7 +47,7 @@ function(add_program name module)
 endfunction()
 
 add_program(gamrec gam_recognition.cli.main bin lib/${PROJECT_NAME})
-foreach(node model_builder view_matcher gam_scorer part_tracker)
+foreach(node model_builder view_matcher gam_scorer part_tracker with_transport)
   add_program(${node} gam_recognition.nodes.${node} lib/${PROJECT_NAME})
 endforeach()
 

@@ -17,8 +17,8 @@ from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.depth import depth_at
 from gam_recognition.geometry.pnp import ransac_pose
 from gam_recognition.geometry.transforms import apply, difference, rigid
-from gam_recognition.io.calibration import read_poses
 from gam_recognition.io.images import list_images
+from gam_recognition.io.pose_files import read_poses
 from gam_recognition.synthetic.render import Placed, Viewpoint, render, sensed_depth
 from gam_recognition.synthetic.scenes import orbit, photograph, point_on_sheet, products, table
 

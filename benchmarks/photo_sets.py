@@ -14,8 +14,8 @@ from gam_recognition.base.pixels import Array, size_of
 from gam_recognition.evaluation.labels import Label
 from gam_recognition.evaluation.metrics import Evaluation
 from gam_recognition.evaluation.truth_files import read_truth
-from gam_recognition.io.calibration import read_poses
 from gam_recognition.io.images import list_images
+from gam_recognition.io.pose_files import read_poses
 
 Scene = tuple[Array, Sequence[Label], gam.Camera | None]
 """An image, its labels and its camera."""

@@ -5,14 +5,16 @@
   ros__parameters:
     # Configure and activate at once, without a lifecycle manager. Read at start-up.
     autostart: true
-    # Which form of the image topic to read; auto prefers raw. One of auto, raw, compressed.
+    # Which form of the image topic to read; auto prefers raw, unless that is silent. One of auto, raw, compressed.
     transport: "auto"
     # Of the camera subscriptions; auto matches the publisher. One of auto, reliable, best_effort.
     reliability: "auto"
     # Worker threads; 0 for one a processor, up to 4. 0 to 64.
     threads: 0
-    # Whether the image is rectified; auto goes by the topic's name. One of auto, yes, no.
+    # Whether the image is rectified; auto goes by the topic's name and the CameraInfo. One of auto, yes, no.
     rectified: "auto"
+    # Metres of one unit of depth; 0 for millimetres in 16 bits and metres in floats. 0 to 1.
+    depth_scale: 0.0
     # Seconds by which the stamps of depth and image may differ. 0 to 1.
     depth_tolerance: 0.025
     # Refuse depth whose frame_id is not the image's, as unregistered.
@@ -22,7 +24,7 @@
   ros__parameters:
     # Configure and activate at once, without a lifecycle manager. Read at start-up.
     autostart: true
-    # Which form of the image topic to read; auto prefers raw. One of auto, raw, compressed.
+    # Which form of the image topic to read; auto prefers raw, unless that is silent. One of auto, raw, compressed.
     transport: "auto"
     # Of the camera subscriptions; auto matches the publisher. One of auto, reliable, best_effort.
     reliability: "auto"
@@ -43,7 +45,7 @@
   ros__parameters:
     # Configure and activate at once, without a lifecycle manager. Read at start-up.
     autostart: true
-    # Which form of the image topic to read; auto prefers raw. One of auto, raw, compressed.
+    # Which form of the image topic to read; auto prefers raw, unless that is silent. One of auto, raw, compressed.
     transport: "auto"
     # Of the camera subscriptions; auto matches the publisher. One of auto, reliable, best_effort.
     reliability: "auto"
@@ -51,12 +53,16 @@
     min_score: 0.5
     # Publish a TF frame for each object, grasp point and part.
     publish_tf: true
-    # Whether the image is rectified; auto goes by the topic's name. One of auto, yes, no.
+    # Whether the image is rectified; auto goes by the topic's name and the CameraInfo. One of auto, yes, no.
     rectified: "auto"
+    # Metres of one unit of depth; 0 for millimetres in 16 bits and metres in floats. 0 to 1.
+    depth_scale: 0.0
     # Seconds by which the stamps of depth and image may differ. 0 to 1.
     depth_tolerance: 0.025
     # Refuse depth whose frame_id is not the image's, as unregistered.
     check_depth_frame: true
+    # Seconds that a frame may take to arrive; used if the camera's clock is ahead. 0 to 60.
+    max_latency: 1.0
     # Keep MoveIt's planning scene up to date, if moveit_msgs is installed.
     collision_objects: true
     # Seconds after which an object that is not seen leaves the planning scene. 0.1 to 3600.
@@ -66,7 +72,7 @@
   ros__parameters:
     # Configure and activate at once, without a lifecycle manager. Read at start-up.
     autostart: true
-    # Which form of the image topic to read; auto prefers raw. One of auto, raw, compressed.
+    # Which form of the image topic to read; auto prefers raw, unless that is silent. One of auto, raw, compressed.
     transport: "auto"
     # Of the camera subscriptions; auto matches the publisher. One of auto, reliable, best_effort.
     reliability: "auto"
@@ -80,8 +86,10 @@
     min_score: 0.5
     # Publish a TF frame for each object, grasp point and part.
     publish_tf: true
-    # Whether the image is rectified; auto goes by the topic's name. One of auto, yes, no.
+    # Whether the image is rectified; auto goes by the topic's name and the CameraInfo. One of auto, yes, no.
     rectified: "auto"
+    # Metres of one unit of depth; 0 for millimetres in 16 bits and metres in floats. 0 to 1.
+    depth_scale: 0.0
     # Seconds by which the stamps of depth and image may differ. 0 to 1.
     depth_tolerance: 0.025
     # Refuse depth whose frame_id is not the image's, as unregistered.

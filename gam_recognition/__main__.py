@@ -1,5 +1,5 @@
 """`python -m gam_recognition` is `gamrec`."""
 
-from gam_recognition.cli.main import main
+from gam_recognition.cli.start import gamrec
 
-raise SystemExit(main())
+raise SystemExit(gamrec())

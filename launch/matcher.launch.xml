@@ -6,7 +6,7 @@
   <arg name="transport" default="auto" description="Use compressed over a slow link"/>
   <arg name="namespace" default="/" description="The camera's"/>
 
-  <node pkg="gam_recognition" exec="view_matcher" name="view_matcher_$(var share)" namespace="$(var namespace)" respawn="true" output="screen">
+  <node pkg="gam_recognition" exec="view_matcher" name="view_matcher_$(var share)" namespace="$(var namespace)" respawn="true" respawn_delay="1.0" output="screen">
     <remap from="image" to="$(var image)"/>
     <param name="share" value="$(var share)"/>
     <param name="shares" value="$(var shares)"/>

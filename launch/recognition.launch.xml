@@ -18,20 +18,20 @@
     <set_remap from="depth" to="$(var depth)"/>
     <set_parameter name="use_sim_time" value="$(var use_sim_time)"/>
 
-    <node pkg="gam_recognition" exec="model_builder" name="model_builder" if="$(var builder)" respawn="true" output="screen">
+    <node pkg="gam_recognition" exec="model_builder" name="model_builder" if="$(var builder)" respawn="true" respawn_delay="1.0" output="screen">
       <param from="$(var params)"/>
       <param name="models" value="$(var models)" type="str"/>
       <param name="photos" value="$(var photos)" type="str"/>
     </node>
-    <node pkg="gam_recognition" exec="view_matcher" name="view_matcher" respawn="true" output="screen">
+    <node pkg="gam_recognition" exec="view_matcher" name="view_matcher" respawn="true" respawn_delay="1.0" output="screen">
       <param from="$(var params)"/>
       <param name="models" value="$(var models)" type="str"/>
     </node>
-    <node pkg="gam_recognition" exec="gam_scorer" name="gam_scorer" respawn="true" output="screen">
+    <node pkg="gam_recognition" exec="gam_scorer" name="gam_scorer" respawn="true" respawn_delay="1.0" output="screen">
       <param from="$(var params)"/>
       <param name="models" value="$(var models)" type="str"/>
     </node>
-    <node pkg="gam_recognition" exec="part_tracker" name="part_tracker" respawn="true" output="screen">
+    <node pkg="gam_recognition" exec="part_tracker" name="part_tracker" respawn="true" respawn_delay="1.0" output="screen">
       <param from="$(var params)"/>
       <param name="models" value="$(var models)" type="str"/>
     </node>

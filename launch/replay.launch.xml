@@ -9,15 +9,9 @@
     <include file="$(find-pkg-share gam_recognition)/launch/recognition.launch.xml">
       <arg name="use_sim_time" value="true"/>
     </include>
-    <set_env name="FASTRTPS_DEFAULT_PROFILES_FILE" value="$(env FASTRTPS_DEFAULT_PROFILES_FILE '$(find-pkg-share gam_recognition)/config/fastdds.xml')"/>
-    <executable cmd="ros2 bag play $(var bag) --clock 100 --delay 5" output="screen"/>
+    <executable cmd="$(find-pkg-prefix gam_recognition)/lib/gam_recognition/with_transport ros2 bag play '$(var bag)' --clock 100 --delay 5" output="screen"/>
   </group>
 
-  <group if="$(var lossless)">
-    <node pkg="gam_recognition" exec="gamrec" args="replay $(var bag) --topic $(var image)" output="screen" on_exit="shutdown"/>
-    <include file="$(find-pkg-share gam_recognition)/launch/recognition.launch.xml">
-      <arg name="use_sim_time" value="true"/>
-      <arg name="image" value="image"/>
-    </include>
-  </group>
+  <!-- It starts the nodes itself, so the launch ends with it. -->
+  <node if="$(var lossless)" pkg="gam_recognition" exec="gamrec" args="replay '$(var bag)' --topic $(var image) --models '$(var models)'" output="screen"/>
 </launch>

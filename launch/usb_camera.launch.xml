@@ -4,8 +4,7 @@
   <arg name="device" default="/dev/video0" description="The camera"/>
   <arg name="camera_info_url" default="" description="file:// URL of its calibration, for poses"/>
 
-  <set_env name="FASTRTPS_DEFAULT_PROFILES_FILE" value="$(env FASTRTPS_DEFAULT_PROFILES_FILE '$(find-pkg-share gam_recognition)/config/fastdds.xml')"/>
-  <node pkg="usb_cam" exec="usb_cam_node_exe" namespace="camera" respawn="true">
+  <node pkg="usb_cam" exec="usb_cam_node_exe" namespace="camera" respawn="true" respawn_delay="1.0" launch-prefix="$(find-pkg-prefix gam_recognition)/lib/gam_recognition/with_transport">
     <param name="video_device" value="$(var device)"/>
     <param name="camera_info_url" value="$(var camera_info_url)" type="str"/>
     <param name="frame_id" value="camera"/>

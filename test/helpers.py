@@ -7,6 +7,7 @@ import yaml
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
+from gam_recognition.geometry.transforms import quaternion_of
 from gam_recognition.io import messages
 from gam_recognition.io.bag_writer import build, typestore
 
@@ -111,3 +112,13 @@ def halved(rendering):
 
 def flat_grey(width=640, height=480):
     return np.full((height, width, 3), 128, np.uint8)
+
+
+def write_poses(path, renderings, unit=1.0):
+    """For the files of `write_images`. `unit` is the metres of one unit."""
+    poses = [np.linalg.inv(rendering.poses[0]) for rendering in renderings]
+    rows = [
+        (f"{n:02}.png", *pose[:3, 3] / unit, *quaternion_of(pose)) for n, pose in enumerate(poses)
+    ]
+    path.write_text("\n".join(" ".join(map(str, row)) for row in rows))
+    return path

@@ -1,6 +1,8 @@
 import json
 import shutil
+from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 import yaml
@@ -160,3 +162,21 @@ def test_evaluation_against_tf_and_results_as_a_bag_and_video(
     }
     assert len(last["/detections_3d"].detections) == 2
     assert any(t.child_frame_id.endswith("/front") for t in last["/tf"].transforms)
+
+
+def test_a_grey_16_bit_camera_with_a_zstd_copy_in_an_oddly_named_file(
+    gamrec, tmp_path, sweep, model_folder
+):
+    grey = cv2.cvtColor(sweep[0].image, cv2.COLOR_BGR2GRAY).astype(np.uint16) << 2
+    records = list(camera_records([replace(sweep[0], image=grey)]))
+    copy = {"header": records[0][3]["header"], "format": "zstd", "data": np.zeros(9, np.uint8)}
+    records.append(("/cam/image_raw/zstd", "sensor_msgs/msg/CompressedImage", records[0][2], copy))
+    (file,) = write_bag(tmp_path / "bag", records).glob("*.mcap")
+    file = file.rename(tmp_path / "run.bag.mcap")
+    arguments = ("detect", file, "--models", model_folder, "--json", "--topic", "/cam/image_raw")
+    status, output, errors = gamrec(*arguments)
+    assert (status, errors, len(detections_in(output)[0])) == (0, "", 3)
+    records[0] = next(camera_records(sweep))
+    assert (
+        gamrec("detect", write_bag(tmp_path / "colour", records), "--models", model_folder)[0] == 0
+    )

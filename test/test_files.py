@@ -16,9 +16,9 @@ import gam_recognition as gam
 from gam_recognition.base.pixels import to_bgr
 from gam_recognition.evaluation.truth_files import read_truth
 from gam_recognition.io import archive
-from gam_recognition.io.calibration import read_poses
 from gam_recognition.io.images import list_images
 from gam_recognition.io.model_file import read_model
+from gam_recognition.io.pose_files import read_poses
 
 
 def test_a_model_comes_back_whole_and_small(models, tmp_path, sweep):
@@ -270,6 +270,32 @@ def test_calibrations_of_ros_and_of_opencv(photos, tmp_path):
     assert all(
         np.allclose(gam.read_camera(path).matrix, camera.matrix) for path in tmp_path.iterdir()
     )
-    ros.write_text(ros.read_text().replace("camera_matrix", "K"))
+    ros.write_text(ros.read_text().replace("camera_matrix", "lens"))
     with pytest.raises(gam.InputError, match="has no camera_matrix"):
         gam.read_camera(ros)
+
+
+def test_no_picture_in_a_folder_is_skipped_in_silence(gamrec, tmp_path, sweep, model_folder):
+    Image.fromarray(sweep[0].image[..., ::-1]).save(tmp_path / "a.gif")
+    for name in ("b.avif", "c.dng"):
+        (tmp_path / name).write_text("nonsense")
+    _, output, errors = gamrec("detect", tmp_path, "--models", model_folder)
+    assert "a.gif: 3 found" in output
+    assert "b.avif" in errors
+    assert "c.dng" in errors
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        '{"object": "a", "bbox": [NaN, 0, 5, 5]}',
+        '{"object": "a", "bbox": ["nan", 0, 5, 5]}',
+        '{"object": "a", "bbox": [0, 0, -5, 1e999]}',
+        '{"object": null}',
+        "null",
+    ],
+)
+def test_truth_without_a_number_or_a_name_is_refused(tmp_path, entry):
+    (tmp_path / "truth.json").write_text(f'{{"0.png": [{entry}]}}')
+    with pytest.raises(gam.InputError, match=r"no (number|box|object's name)"):
+        read_truth(tmp_path / "truth.json", ["a"])

@@ -1,7 +1,9 @@
 import pickle
+import re
 import struct
 import subprocess
 import sys
+from itertools import islice
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -160,3 +162,42 @@ def test_inconsistent_messages_are_refused_or_decoded_to_their_size():
         except gam.InputError:
             refused += 1
     assert 300 < refused < 600
+
+
+def test_generic_encodings_and_tiff():
+    deep = noise(1).astype(np.uint16) << 2
+    assert np.array_equal(decode_image(message("16UC1", deep)), noise(1)[..., 0])
+    assert np.array_equal(decode_image(message("8UC4", noise(4))), noise(4)[..., :3])
+    # compressed_image_transport writes a TIFF's channels as they came.
+    data = cv2.imencode(".tiff", noise(3))[1].tobytes()
+    tiff = SimpleNamespace(format="rgb8; tiff compressed ", data=data)
+    assert np.array_equal(decode_image(tiff), decode_image(message("rgb8", noise(3))))
+
+
+def rvl(depth):
+    """A slow, obvious encoder."""
+    numbers, last = [], 0
+    for holes, values in re.findall("(0*)(1*)", "".join("01"[bool(v)] for v in depth.flat))[:-1]:
+        numbers.append([len(holes), len(values)])
+    valid = iter(depth[depth > 0].tolist())
+    for run in numbers:
+        for value in islice(valid, run[1]):
+            change = (value - last + 32768) % 65536 - 32768
+            run.append(2 * change if change >= 0 else -2 * change - 1)
+            last = value
+    nibbles = ""
+    for number in (number for run in numbers for number in run):
+        *low, top = map(int, reversed(f"{number:o}"))
+        nibbles += "".join(f"{digit + 8:x}" for digit in low) + f"{top:x}"
+    words = [int(nibbles[at : at + 8].ljust(8, "0"), 16) for at in range(0, len(nibbles), 8)]
+    return bytes(12) + np.array([*depth.shape[::-1], *words], "<u4").tobytes()
+
+
+def test_rvl_depth():
+    random = np.random.default_rng(0)
+    depth = random.integers(0, 65536, (20, 30), np.uint16) * (random.random((20, 30)) > 0.3)
+    data, described = rvl(depth), "16UC1; compressedDepth rvl"
+    assert np.array_equal(decode_depth(SimpleNamespace(format=described, data=data)), depth)
+    for length in range(0, len(data) - 4, 97):
+        with pytest.raises(gam.InputError, match="RVL"):
+            decode_depth(SimpleNamespace(format=described, data=data[:length]))

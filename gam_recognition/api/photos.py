@@ -9,9 +9,9 @@ from typing import Any
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import Array
 from gam_recognition.base.progress import Progress
-from gam_recognition.io.calibration import read_poses
-from gam_recognition.io.frame import Frame, Source
+from gam_recognition.io.frame import Source, SourceFrame
 from gam_recognition.io.images import companion, read_image
+from gam_recognition.io.pose_files import read_poses
 from gam_recognition.model.model import MAX_VIEWS, Model
 from gam_recognition.model.parts_model import PartsModel
 from gam_recognition.teaching.key_views import choose_key_views
@@ -32,21 +32,23 @@ class _Lazy(Sequence[Any]):
         return self._read(range(self._count)[index])
 
 
-def still_of(frame: Frame) -> Source:
+def still_of(frame: SourceFrame) -> Source:
     return Source(frame.name, False, 1, lambda: iter([frame]))
 
 
-def pose_in(name: str, frame: Frame) -> Array | None:
+def pose_in(name: str, frame: SourceFrame) -> Array | None:
     """The camera's pose in the TF frame of that name, if it is known."""
     if frame.transforms is None or frame.stamp is None:
         return None
     return frame.transforms.lookup(name, frame.frame_id, frame.stamp)
 
 
-def key_frames(source: Source, pose_frame: str | None = None) -> list[tuple[Frame, Array | None]]:
+def key_frames(
+    source: Source, pose_frame: str | None = None
+) -> list[tuple[SourceFrame, Array | None]]:
     """A few sharp frames that differ, with the camera's pose in `pose_frame` if that is given."""
 
-    def pose_of(frame: Frame) -> Array | None:
+    def pose_of(frame: SourceFrame) -> Array | None:
         return pose_in(pose_frame, frame) if pose_frame else None
 
     chosen = set(
@@ -116,6 +118,11 @@ class Photos:
         """`mask` is "auto", "none" or a folder."""
         count, names = len(self.stills), self.names
         frame = lru_cache(maxsize=1)(lambda index: next(self.stills[index].frames()))
+
+        def pose(index: int) -> Array | None:
+            given = self.poses.get(index)
+            return None if given is None else frame(index).orientation.turn_pose(given)
+
         masks: Masks = "none" if mask == "none" else "auto"
         if mask not in ("auto", "none"):
             paths = [companion(Path(mask), photo, "mask") for photo in names]
@@ -125,9 +132,9 @@ class Photos:
             name,
             _Lazy(count, lambda index: frame(index).image),
             masks,
-            camera=frame(0).camera,
+            camera=_Lazy(count, lambda index: frame(index).camera) if frame(0).camera else None,
             depths=_Lazy(count, lambda index: frame(index).depth) if with_depth else None,
-            poses=[self.poses.get(index) for index in range(count)] if self.poses else None,
+            poses=[pose(index) for index in range(count)] if self.poses else None,
             size=size,
             view_names=names,
             threads=threads,

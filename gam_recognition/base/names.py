@@ -23,3 +23,8 @@ def check_name(name: str, what: str = "an object") -> str:
 def frame_name(name: str) -> str:
     """The name without spaces, which break the tools that list and select frames."""
     return name.replace(" ", "~")
+
+
+def printable(text: str) -> str:
+    """A file's name need not be UTF-8, and OpenCV and rosidl crash on one that is not."""
+    return text.encode(errors="replace").decode()

@@ -20,7 +20,32 @@ def size_of(image: Array) -> Size:
     return image.shape[1], image.shape[0]
 
 
-def split_alpha(image: Array) -> tuple[Array, Array | None]:
+class Gain:
+    """From 16 bits to 8. Cameras fill 10, 12 or more of them, and a stream keeps its choice."""
+
+    _CLIPPED_SHARE, _PATIENCE = 0.1, 30
+    """The range grows when this share of a frame exceeds it, or a little in so many frames."""
+
+    def __init__(self) -> None:
+        self._bits = self._clipped_frames = 0
+
+    def apply(self, image: Array) -> Array:
+        if image.dtype == np.uint16:
+            sample = image[::4, ::4]
+            # A few hot pixels must not set the range.
+            needed = max(int(np.percentile(sample, 99.9) or image.max()).bit_length(), 8)
+            self._clipped_frames = self._clipped_frames + 1 if needed > self._bits else 0
+            if self._clipped_frames and (
+                not self._bits
+                or self._clipped_frames > self._PATIENCE
+                or np.mean(sample >> self._bits > 0) > self._CLIPPED_SHARE
+            ):
+                self._bits = needed
+            image = np.minimum(image >> self._bits - 8, 255)
+        return np.ascontiguousarray(image, np.uint8)
+
+
+def split_alpha(image: Array, gain: Gain | None = None) -> tuple[Array, Array | None]:
     """Return 8-bit grey or BGR pixels and the alpha channel, if there is one."""
     if not isinstance(image, np.ndarray):
         raise InputError(f"an image must be a NumPy array, not {type(image).__name__}")
@@ -36,18 +61,11 @@ def split_alpha(image: Array) -> tuple[Array, Array | None]:
             f"{width}x{height} is outside the limits of {MIN_SIDE} pixels a side "
             f"and {MAX_PIXELS // 10**6} megapixels"
         )
+    gain = gain or Gain()
     if image.ndim == 3 and image.shape[2] == 4:
         colours, alpha = cv2.cvtColor(image, cv2.COLOR_BGRA2BGR), cv2.extractChannel(image, 3)
-        return _to_8_bits(colours), _to_8_bits(alpha)
-    return _to_8_bits(image), None
-
-
-def _to_8_bits(image: Array) -> Array:
-    if image.dtype == np.uint16:
-        # Cameras put 10 or 12 bits into 16-bit images. A few hot pixels must not set the range.
-        top = np.percentile(image[::4, ::4], 99.9) or image.max()
-        image = np.minimum(image >> max(int(top).bit_length() - 8, 0), 255)
-    return np.ascontiguousarray(image, np.uint8)
+        return gain.apply(colours), Gain().apply(alpha)
+    return gain.apply(image), None
 
 
 def to_bgr(image: Array) -> Array:
@@ -76,17 +94,3 @@ def shrink(image: Array, factor: float) -> Array:
 def rescale_points(points: Array, source: Size, target: Size) -> Array:
     """Carry pixel coordinates, whose centres are at integers, to a resized image."""
     return (points + 0.5) * np.divide(target, source) - 0.5
-
-
-def binary_mask(mask: Array, size: Size) -> Array:
-    """Where a mask image of any kind marks the object."""
-    mask = np.asarray(mask)
-    if mask.ndim not in (2, 3) or size_of(mask) != size:
-        found = "x".join(map(str, mask.shape[1::-1] if mask.ndim in (2, 3) else mask.shape))
-        turned = "; draw it on the upright photo" if mask.shape[:2] == size else ""
-        raise InputError(f"the mask is {found}, the photo {size[0]}x{size[1]}{turned}")
-    if mask.ndim == 3:
-        transparent = mask.shape[2] == 4 and mask[..., 3].min() < mask[..., 3].max()
-        mask = mask[..., 3] if transparent else mask[..., :3].max(axis=2)
-    # Half the maximum serves 0/1 and 0/255 masks, soft edges and JPEG ringing alike.
-    return mask > mask.max() / 2

@@ -8,18 +8,13 @@ from pathlib import Path
 from gam_recognition.api.recognizer import Recognizer
 from gam_recognition.base.errors import InputError
 from gam_recognition.cli.console import Warnings, bar, complain
-from gam_recognition.cli.options import (
-    add_models,
-    add_source_options,
-    add_threads,
-    check_output,
-    source_options,
-)
+from gam_recognition.cli.options import add_models, add_source_options, add_threads, source_options
 from gam_recognition.drawing.overlay import draw_overlay
-from gam_recognition.io.frame import Frame, Source
+from gam_recognition.io.frame import Source, SourceFrame
 from gam_recognition.io.images import write_image
 from gam_recognition.io.model_file import load_model
 from gam_recognition.io.model_folder import find_models
+from gam_recognition.io.outputs import Kind, check_output, free_name
 from gam_recognition.io.sources import needs_bag_libraries, open_sources
 from gam_recognition.io.video import VideoWriter
 from gam_recognition.matching.regions import DEFAULT_MAX_SIZE
@@ -88,7 +83,7 @@ class Batch:
                 self.sources += open_sources(path, reading, self._warn)
             except InputError as error:
                 self._fail(error)
-        check_output(options.video, [source.name for source in self.sources])
+        check_output(options.video, Kind.VIDEO, [source.name for source in self.sources])
         self._metric = any(getattr(model, "surface", None) for model in models)
         self.recognizer = Recognizer(
             models,
@@ -103,9 +98,10 @@ class Batch:
         complain(str(error))
         self.failed = True
 
-    def results(self) -> Iterator[tuple[Frame, Result, bool]]:
+    def results(self) -> Iterator[tuple[SourceFrame, Result, bool]]:
         """Each frame, its result, and whether it was tracked. Writes the requested outputs."""
-        options, names = self._options, set[str]()
+        options = self._options
+        taken = {Path(source.name).resolve() for source in self.sources}
         with ExitStack() as stack:
             video = options.video and stack.enter_context(closing(VideoWriter(options.video)))
             bag = None
@@ -124,7 +120,7 @@ class Batch:
                         else frame.image
                     )
                     if options.overlay:
-                        write_image(self._overlay_path(source, frame, names), picture)
+                        write_image(self._overlay_path(source, frame, taken), picture, Kind.OVERLAY)
                     if video:
                         video.write(picture)
                     if bag:
@@ -132,7 +128,7 @@ class Batch:
                     progress.update()
                     yield frame, result, tracked
 
-    def _process(self, source: Source) -> Iterator[tuple[Frame, Result, bool]]:
+    def _process(self, source: Source) -> Iterator[tuple[SourceFrame, Result, bool]]:
         tracked = source.is_stream if self._options.track is None else self._options.track
         try:
             for count, frame in enumerate(source.frames()):
@@ -151,14 +147,8 @@ class Batch:
                 error if source.name in str(error) else InputError(f"{source.name}: {error}")
             )
 
-    def _overlay_path(self, source: Source, frame: Frame, taken: set[str]) -> Path:
+    def _overlay_path(self, source: Source, frame: SourceFrame, taken: set[Path]) -> Path:
         stem = Path(source.name).resolve().stem + (f"_{frame.index:06}" if source.is_stream else "")
-        originals = (
-            {Path(other.name).resolve() for other in self.sources}
-            if Path(source.name).resolve().parent == self._options.overlay.resolve()
-            else set()
-        )
-        while stem in taken or (self._options.overlay / f"{stem}.png").resolve() in originals:
-            stem += "_overlay"
-        taken.add(stem)
-        return self._options.overlay / f"{stem}.png"
+        path = free_name(self._options.overlay / f"{stem}.png", Kind.OVERLAY, taken)
+        taken.add(path.resolve())
+        return path

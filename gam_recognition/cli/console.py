@@ -7,18 +7,19 @@ from typing import Any
 
 from tqdm import tqdm
 
+from gam_recognition.base.names import printable
 from gam_recognition.base.progress import Progress
 
 BAD_INPUT = 2
 
 
 def complain(message: str) -> None:
-    tqdm.write("gamrec: " + " ".join(message.splitlines()), file=sys.stderr)
+    tqdm.write("gamrec: " + " ".join(printable(message).splitlines()), file=sys.stderr)
 
 
 def say(text: str) -> None:
     """A result, on standard output, clear of any progress bar."""
-    tqdm.write(text, file=sys.stdout)
+    tqdm.write(printable(text), file=sys.stdout)
     sys.stdout.flush()
 
 

@@ -9,12 +9,13 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from gam_recognition.base.errors import InputError
-from gam_recognition.cli.console import bar
+from gam_recognition.cli.console import bar, say
 from gam_recognition.cli.options import command
 from gam_recognition.cli.ros import require_ros
-from gam_recognition.io.frame import Frame
+from gam_recognition.io.frame import SourceFrame
 from gam_recognition.io.images import write_image
 from gam_recognition.io.model_file import save_model
+from gam_recognition.io.outputs import Kind, free_name
 from gam_recognition.io.ros_images import decode_image
 from gam_recognition.io.video import VideoWriter
 from gam_recognition.synthetic.demo import TABLE_WIDTH, demo_frames, demo_models
@@ -54,27 +55,31 @@ def _stream(models: str, out: Path, count: int) -> None:
 
     stay_on_this_machine()
     seen: Counter[str] = Counter()
+    picture, film = (
+        free_name(out / "demo.jpg", Kind.OVERLAY),
+        free_name(out / "demo.mp4", Kind.VIDEO),
+    )
     with (
         NodeGraph({"models": models}),
         ros_context([]),
-        closing(VideoWriter(out / "demo.mp4")) as video,
+        closing(VideoWriter(film)) as video,
     ):
         player = Player(overlays=True)
         for index, (image, camera) in enumerate(bar(iterable=demo_frames(count), total=count)):
-            answers = player.play(Frame("demo", index, str(index), image, camera=camera))
+            answers = player.play(SourceFrame("demo", index, str(index), image, camera=camera))
             found = [*answers["detections"].detections, *answers["parts"].detections]
             seen.update(detection.object for detection in found)
             table, arm = (decode_image(answers[topic]) for topic in ("overlay", "parts/overlay"))
             table[:, TABLE_WIDTH:] = arm[:, TABLE_WIDTH:]
             video.write(table)
             if index == 0:
-                write_image(out / "demo.jpg", table)
+                write_image(picture, table, Kind.OVERLAY)
     for detection in found:
         print(
             f"  {detection.object}: in {seen[detection.object]} of {count} frames; now "
             f"{_state(detection)}"
         )
-    print(f"Wrote {out / 'demo.jpg'} and {out / 'demo.mp4'}")
+    say(f"Wrote {picture} and {film}")
 
 
 def _state(detection: Any) -> str:

@@ -11,7 +11,7 @@ from gam_recognition.base.pixels import Array
 from gam_recognition.cli.batch import Batch, add_batch_options
 from gam_recognition.cli.console import BAD_INPUT, say
 from gam_recognition.cli.options import command
-from gam_recognition.io.frame import Frame
+from gam_recognition.io.frame import SourceFrame
 from gam_recognition.model.joints import REVOLUTE
 from gam_recognition.model.result import Detection, Result
 
@@ -36,7 +36,7 @@ def detect(options: argparse.Namespace) -> int:
     return BAD_INPUT if batch.failed else 0
 
 
-def _as_json(frame: Frame, result: Result) -> dict[str, Any]:
+def _as_json(frame: SourceFrame, result: Result) -> dict[str, Any]:
     return {
         "source": frame.source,
         "frame": frame.index,
@@ -48,7 +48,7 @@ def _as_json(frame: Frame, result: Result) -> dict[str, Any]:
     }
 
 
-def _as_text(frame: Frame, result: Result) -> str:
+def _as_text(frame: SourceFrame, result: Result) -> str:
     place = frame.source if frame.stamp is None else f"{frame.source} frame {frame.index}"
     lines = [f"{place}: {len(result.detections) or 'nothing'} found in {result.ms:.0f} ms"]
     for found in result.detections:

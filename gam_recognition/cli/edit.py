@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from gam_recognition.base.errors import InputError
+from gam_recognition.cli.console import say
 from gam_recognition.cli.options import command, numbers
 from gam_recognition.grasping.points import mark_point
 from gam_recognition.io.model_file import load_model, write_model
+from gam_recognition.io.model_folder import locked
 from gam_recognition.model.model import Model
 from gam_recognition.model.parts_model import PartsModel
 from gam_recognition.teaching.description import describe
@@ -44,17 +46,20 @@ def edit(options: argparse.Namespace) -> None:
     points, parts = options.grasp or options.remove_grasp, options.rename or options.widen
     if not points and not parts:
         raise InputError("nothing to do; see gamrec edit --help")
-    model = load_model(options.model)
-    if parts if isinstance(model, Model) else points:
-        raise InputError(
-            f"{options.model}: grasp points belong to models from teach; parts and joints to "
-            "those from teach-parts"
+    with locked(options.model.resolve().parent):
+        model = load_model(options.model)
+        if parts if isinstance(model, Model) else points:
+            raise InputError(
+                f"{options.model}: grasp points belong to models from teach; parts and joints to "
+                "those from teach-parts"
+            )
+        model = (
+            _edit_points(model, options)
+            if isinstance(model, Model)
+            else _edit_parts(model, options)
         )
-    model = (
-        _edit_points(model, options) if isinstance(model, Model) else _edit_parts(model, options)
-    )
-    write_model(model, options.model.resolve())
-    print(describe(model)[0])
+        write_model(model, options.model.resolve())
+    say(describe(model)[0])
 
 
 def _edit_points(model: Model, options: argparse.Namespace) -> Model:

@@ -8,13 +8,14 @@ from typing import Any
 from gam_recognition.base.errors import InputError
 from gam_recognition.cli.batch import Batch, add_batch_options
 from gam_recognition.cli.console import BAD_INPUT, complain
-from gam_recognition.cli.options import check_output, command
+from gam_recognition.cli.options import command
 from gam_recognition.evaluation.gallery import Gallery
 from gam_recognition.evaluation.labels import Truth, TruthTable
 from gam_recognition.evaluation.metrics import Evaluation
 from gam_recognition.evaluation.report import write_report
 from gam_recognition.evaluation.table import summary_text
 from gam_recognition.evaluation.truth_files import read_truth, truth_from_tf
+from gam_recognition.io.outputs import Kind, check_output
 
 _MINIMA = ("recall", "precision", "ap")
 _BELOW_MINIMUM = 1
@@ -63,7 +64,8 @@ def evaluate(options: argparse.Namespace) -> int:
     if not all(0 <= value <= 1 for value in (options.iou, *minima.values())):
         raise InputError("--iou and the minima lie between 0 and 1")
     batch = Batch(options, [options.source], near_misses=bool(options.truth))
-    check_output(options.report, [options.truth, *(source.name for source in batch.sources)])
+    inputs = [options.truth, *(source.name for source in batch.sources)]
+    check_output(options.report, Kind.REPORT, inputs)
     if not batch.sources:
         return BAD_INPUT
     truth = _open_truth(options.truth, batch) if options.truth else None

@@ -4,10 +4,12 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from gam_recognition.cli.console import say
 from gam_recognition.cli.options import command
 from gam_recognition.drawing.models import draw_model
 from gam_recognition.io.images import write_image
 from gam_recognition.io.model_file import load_model
+from gam_recognition.io.outputs import Kind, check_output, free_name
 from gam_recognition.teaching.description import describe
 
 
@@ -22,8 +24,10 @@ def add_commands(commands: Any) -> None:
 def inspect(options: argparse.Namespace) -> None:
     """Show what was learned, as text and as a picture."""
     model = load_model(options.model)
-    print(describe(model)[0])
+    check_output(options.picture, Kind.MODEL_PICTURE, [options.model])
+    say(describe(model)[0])
     # Not NAME.png, which may be the user's photo.
-    picture = options.picture or options.model.with_name(options.model.name + ".png")
-    write_image(picture, draw_model(model))
-    print(f"Picture: {picture}")
+    default = options.model.with_name(options.model.name + ".png")
+    picture = options.picture or free_name(default, Kind.MODEL_PICTURE)
+    write_image(picture, draw_model(model), Kind.MODEL_PICTURE)
+    say(f"Picture: {picture}")

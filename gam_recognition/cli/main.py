@@ -9,8 +9,7 @@ from typing import NoReturn
 from gam_recognition.base.errors import InputError
 from gam_recognition.cli import demo, detect, edit, evaluate, inspect, match, ros, teach
 from gam_recognition.cli.console import BAD_INPUT, complain
-
-_INTERRUPTED = 130
+from gam_recognition.cli.start import INTERRUPTED
 
 
 class _Parser(argparse.ArgumentParser):
@@ -42,5 +41,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except KeyboardInterrupt:
-        return _INTERRUPTED
+        return INTERRUPTED
     return BAD_INPUT

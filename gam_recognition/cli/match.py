@@ -9,9 +9,11 @@ import cv2
 import numpy as np
 
 from gam_recognition.base.pixels import rescale_points, shrink, size_of, to_bgr, to_grey
-from gam_recognition.cli.options import check_output, command
+from gam_recognition.cli.console import say
+from gam_recognition.cli.options import command
 from gam_recognition.drawing.pairs import draw_pair
 from gam_recognition.io.images import read_image, write_image
+from gam_recognition.io.outputs import Kind, check_output, free_name
 from gam_recognition.matching.two_view import DEFAULT_THRESHOLD, filter_matches
 
 _MAX_KEYPOINTS = 8000
@@ -41,7 +43,7 @@ def add_commands(commands: Any) -> None:
 
 def match(options: argparse.Namespace) -> None:
     """Match two images with SIFT, without a ratio test, and filter the matches through GAMs."""
-    check_output(options.picture, (options.first, options.second))
+    check_output(options.picture, Kind.MATCH_PICTURE, (options.first, options.second))
     images = [to_bgr(read_image(path)) for path in (options.first, options.second)]
     (first, ours), (second, theirs) = (_features(image) for image in images)
     matches = cv2.BFMatcher().match(ours, theirs) if first and second else []
@@ -49,8 +51,10 @@ def match(options: argparse.Namespace) -> None:
     points = np.array([(first[m.queryIdx].pt, second[m.trainIdx].pt) for m in matches]).reshape(
         -1, 2, 2
     )
-    picture = options.picture or Path(f"{options.first.stem}_{options.second.stem}_matches.png")
-    write_image(picture, draw_pair(images[0], images[1], points[:, 0], points[:, 1], result))
+    default = Path(f"{options.first.stem}_{options.second.stem}_matches.png")
+    picture = options.picture or free_name(default, Kind.MATCH_PICTURE)
+    drawn = draw_pair(images[0], images[1], points[:, 0], points[:, 1], result)
+    write_image(picture, drawn, Kind.MATCH_PICTURE)
 
     sizes = [len(gam) for gam in result.gams if len(gam) > 2 and result.inliers[gam].mean() > 0.5]
     if options.json:
@@ -77,7 +81,7 @@ def match(options: argparse.Namespace) -> None:
         print(f"The scene is a plane. Homography:\n{result.homography / result.homography[2, 2]}")
     elif result.fundamental is not None:
         print(f"Fundamental matrix:\n{result.fundamental}")
-    print(f"Picture: {picture}")
+    say(f"Picture: {picture}")
 
 
 def _features(image: Any) -> tuple[Any, Any]:

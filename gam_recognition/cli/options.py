@@ -1,12 +1,12 @@
 """Arguments that several commands share."""
 
 import argparse
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from gam_recognition.base.errors import InputError
-from gam_recognition.io.calibration import read_camera
+from gam_recognition.geometry.depth import check_depth_scale
+from gam_recognition.io.calibration import FORMATS, read_calibration
 from gam_recognition.io.sources import SourceOptions
 
 
@@ -35,14 +35,6 @@ def numbers(kind: type, count: int) -> Callable[[str], tuple[Any, ...]]:
     return parse
 
 
-def check_output(output: Path | None, inputs: Iterable[Path | str | None]) -> None:
-    """A slip of the shell's completion must not cost the user a recording."""
-    if output is None or not output.exists():
-        return
-    if any(path and Path(path).exists() and output.samefile(path) for path in inputs):
-        raise InputError(f"{output}: this is an input; choose another name for the output")
-
-
 def add_models(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--models", type=Path, required=True, metavar="DIR", help="folder of model files"
@@ -56,19 +48,27 @@ def add_threads(parser: argparse.ArgumentParser) -> None:
 
 
 def add_source_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--camera", type=Path, metavar="YAML", help="calibration, as camera_calibration writes it"
-    )
+    parser.add_argument("--camera", type=Path, metavar="FILE", help=f"calibration: {FORMATS}")
     parser.add_argument(
         "--depth",
         type=Path,
         metavar="DIR",
-        help="16-bit depth images in millimetres, paired by stem",
+        help="16-bit depth images, paired by stem",
+    )
+    parser.add_argument(
+        "--depth-scale",
+        type=float,
+        metavar="METRES",
+        help="of one unit of depth; default: as the calibration says, or else 0.001",
     )
     parser.add_argument("--topic", help="a bag's image topic, if it has several")
     parser.add_argument("--depth-topic", metavar="TOPIC", help="a bag's registered depth topic")
 
 
 def source_options(options: argparse.Namespace) -> SourceOptions:
-    camera = read_camera(options.camera) if options.camera else None
-    return SourceOptions(camera, options.depth, options.topic, options.depth_topic)
+    if options.depth_scale is not None:
+        check_depth_scale(options.depth_scale)
+    calibration = read_calibration(options.camera) if options.camera else None
+    return SourceOptions(
+        calibration, options.depth, options.depth_scale, options.topic, options.depth_topic
+    )

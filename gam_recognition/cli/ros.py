@@ -3,7 +3,7 @@
 import argparse
 import signal
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,9 @@ def add_commands(commands: Any) -> None:
         "source", type=Path, metavar="SOURCE", help="a bag, a video or a folder of images"
     )
     add_source_options(parser)
+    parser.add_argument(
+        "--models", type=Path, metavar="DIR", help="start the nodes too, and end them afterwards"
+    )
 
 
 def require_ros() -> None:
@@ -74,7 +77,10 @@ def run(options: argparse.Namespace) -> None:
     namespace = options.namespace and "/" + options.namespace.strip("/")
     topics = {
         "image": options.image,
-        "camera_info": options.camera_info,
+        # A bare camera_info would mean the one beside the image.
+        "camera_info": f"{namespace or ''}/camera_info"
+        if options.camera_info == "camera_info"
+        else options.camera_info,
         "depth": options.depth,
         "__ns": namespace,
     }
@@ -97,12 +103,15 @@ def run(options: argparse.Namespace) -> None:
 def replay(options: argparse.Namespace) -> None:
     """Send every frame through the running nodes on `image`, each when the last is answered."""
     require_ros()
+    from gam_recognition.nodes.graph import NodeGraph
     from gam_recognition.nodes.player import Player
     from gam_recognition.nodes.runner import ros_context
 
     sources = open_sources(options.source, source_options(options), Warnings())
     frames = detections = 0
+    settings = {"models": options.models and options.models.absolute(), "use_sim_time": True}
     with (
+        NodeGraph(settings) if options.models else nullcontext(),
         ros_context(),
         bar(total=sum(source.length or 0 for source in sources), unit="frame") as progress,
     ):

@@ -6,7 +6,7 @@ from typing import Any
 
 from gam_recognition.api.photos import Photos
 from gam_recognition.base.errors import InputError
-from gam_recognition.cli.console import Warnings, progress_bar
+from gam_recognition.cli.console import Warnings, progress_bar, say
 from gam_recognition.cli.options import (
     add_models,
     add_source_options,
@@ -126,4 +126,4 @@ def teach_parts(options: argparse.Namespace) -> None:
 
 def _save(model: AnyModel, options: argparse.Namespace) -> None:
     path = save_model(model, options.models, force=options.force)
-    print(f"{describe(model)[0]}\nSaved {path}")
+    say(f"{describe(model)[0]}\nSaved {path}")

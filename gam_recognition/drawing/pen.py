@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from gam_recognition.base.names import printable
 from gam_recognition.base.pixels import Array, size_of
 
 Colour = tuple[int, ...]
@@ -52,6 +53,7 @@ class Pen:
         self, text: str, point: Array | tuple[float, float], ink: Colour, size: float = 0.5
     ) -> None:
         """Above and to the right of the point, but always within the canvas."""
+        text = printable(text)
         thickness, pad = max(1, round(self.zoom)), round(8 * size * self.zoom)
         (width, height), _ = cv2.getTextSize(text, _FONT, size * self.zoom, thickness)
         x = max(min(int(point[0]), self.canvas.shape[1] - width - 2 * pad), 0)

@@ -10,7 +10,7 @@ from gam_recognition.base.pixels import shrink
 from gam_recognition.drawing.overlay import draw_overlay
 from gam_recognition.evaluation.labels import Label
 from gam_recognition.evaluation.metrics import Mistakes
-from gam_recognition.io.frame import Frame
+from gam_recognition.io.frame import SourceFrame
 from gam_recognition.model.result import Detection, Result
 
 _SIZE = 12
@@ -66,7 +66,7 @@ class Gallery:
         self.misses: list[Exhibit] = []
         self.false_alarms: list[Exhibit] = []
 
-    def add(self, frame: Frame, result: Result, mistakes: Mistakes) -> None:
+    def add(self, frame: SourceFrame, result: Result, mistakes: Mistakes) -> None:
         position = frame.source, frame.index
         for label in mistakes.misses:
             stage, reason, score = lost_at(label, result, mistakes)
@@ -98,7 +98,7 @@ class Gallery:
         self,
         exhibits: list[Exhibit],
         new: Exhibit,
-        frame: Frame,
+        frame: SourceFrame,
         result: Result,
         box: tuple[float, ...] | None,
     ) -> None:

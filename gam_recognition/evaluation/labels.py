@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from gam_recognition.base.pixels import Array, Size
-from gam_recognition.io.frame import Frame
+from gam_recognition.io.frame import SourceFrame
 from gam_recognition.io.images import IMAGE_SUFFIXES
 
 
@@ -24,7 +24,7 @@ class Label:
     """Detections in a crowd are neither right nor wrong."""
 
 
-Truth = Callable[[Frame], Sequence[Label] | None]
+Truth = Callable[[SourceFrame], Sequence[Label] | None]
 """None for a frame that is not labelled."""
 
 
@@ -45,7 +45,7 @@ class TruthTable:
     def of(self, name: str) -> list[Label]:
         return self.frames.setdefault(frame_key(name), [])
 
-    def __call__(self, frame: Frame) -> list[Label] | None:
+    def __call__(self, frame: SourceFrame) -> list[Label] | None:
         key = frame_key(frame.name)
         if key in self.frames:
             self._used.add(key)

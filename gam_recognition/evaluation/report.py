@@ -10,6 +10,7 @@ from gam_recognition.evaluation.curves import Curve
 from gam_recognition.evaluation.gallery import Gallery
 from gam_recognition.evaluation.metrics import ABSENT, FALSE, FOUND, MISSED, UNLABELLED, Evaluation
 from gam_recognition.evaluation.table import figure_rows, time_rows
+from gam_recognition.io.outputs import Kind, writing
 
 _STATES = {FOUND: "found", MISSED: "missed", FALSE: "false", UNLABELLED: "detected"}
 _SEVERITY = (ABSENT, UNLABELLED, FOUND, MISSED, FALSE)
@@ -59,5 +60,5 @@ def write_report(
         timelines={name: _runs(record.timeline) for name, record in evaluation.records.items()},
         gallery=gallery,
     )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(page, encoding="utf-8", errors="replace")
+    with writing(path, Kind.REPORT) as draft:
+        draft.write_text(page, encoding="utf-8", errors="replace")

@@ -1,5 +1,6 @@
 """Truth as names per frame, COCO, BOP or TF. docs/evaluation.md has the formats."""
 
+import json
 from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
@@ -7,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from gam_recognition.base.errors import InputError
+from gam_recognition.base.errors import InputError, pip_advice
 from gam_recognition.base.names import frame_name
 from gam_recognition.base.pixels import Array, Size
 from gam_recognition.evaluation.labels import Label, Truth, TruthTable, frame_key
 from gam_recognition.geometry.transforms import from_quaternion, rigid
-from gam_recognition.io.frame import Frame
+from gam_recognition.io.frame import SourceFrame
 from gam_recognition.io.images import IMAGE_SUFFIXES
 from gam_recognition.io.text import read_json, read_rows
 
@@ -103,8 +104,8 @@ def _identity(value: Any) -> str | None:
 
 
 def _label(entry: Any, objects: Collection[str]) -> Label:
-    if isinstance(entry, str):
-        return Label(entry)
+    if not isinstance(entry, dict):
+        return Label(_name(entry))
     if "cam_R_m2c" in entry:
         number = int(entry["obj_id"])
         name = next(
@@ -130,18 +131,26 @@ def _label(entry: Any, objects: Collection[str]) -> Label:
         from_quaternion(placed["position"], placed["orientation"]) if "position" in placed else None
     )
     joints = {name: float(value) for name, value in entry.get("joints", {}).items()}
-    return Label(str(entry["object"]), _box(bbox), None, pose, _identity(entry.get("id")), joints)
+    return Label(_name(entry["object"]), _box(bbox), None, pose, _identity(entry.get("id")), joints)
+
+
+def _name(value: Any) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int) or value == "":
+        raise ValueError(f"{json.dumps(value)} is no object's name")
+    return str(value)
 
 
 def _box(values: Any) -> tuple[float, ...] | None:
     if not values:
         return None
     x, y, width, height = map(float, values)
+    if not np.isfinite([x, y, width, height]).all() or min(width, height) < 0:
+        raise ValueError(f"{list(values)} is no box")
     return x, y, width, height
 
 
 def _read_coco(content: Any, table: TruthTable) -> None:
-    names = {category["id"]: str(category["name"]) for category in content["categories"]}
+    names = {category["id"]: _name(category["name"]) for category in content["categories"]}
     frames = {
         image["id"]: _new_frame(table, image.get("file_name", str(image["id"])))
         for image in content["images"]
@@ -164,7 +173,7 @@ def _coco_mask(segmentation: Any, size: Size) -> Array:
     try:
         from pycocotools import mask as coco
     except ImportError:
-        raise InputError("COCO masks need `pip install pycocotools`") from None
+        raise InputError(f"COCO masks need {pip_advice('pycocotools')}") from None
     width, height = size
     if isinstance(segmentation, list):
         polygons = [polygon for polygon in segmentation if len(polygon) >= 6]
@@ -186,7 +195,7 @@ def _coco_mask(segmentation: Any, size: Size) -> Array:
 def truth_from_tf(objects: Sequence[str], prefix: str) -> Truth:
     """An object is present where the bag has a frame of its name, behind the prefix."""
 
-    def labels(frame: Frame) -> list[Label]:
+    def labels(frame: SourceFrame) -> list[Label]:
         if frame.transforms is None or frame.stamp is None:
             raise InputError(f"{frame.source}: only a bag holds TF")
         poses = {

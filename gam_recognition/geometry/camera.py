@@ -9,6 +9,11 @@ import numpy as np
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import Array, Size
 
+ANY_SIZE = (0, 0)
+"""The size of a calibration that does not state one."""
+
+_MAX_OFF_CENTRE = 0.1
+"""The share of a side by which an uncropped camera's principal point may miss the middle."""
 _RADIAL = (4, 5, 8, 12, 14)  # Drivers give these lengths under either name.
 _COEFFICIENTS = {"plumb_bob": _RADIAL, "rational_polynomial": _RADIAL, "equidistant": (4,)}
 _UNTIL_EXACT = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-3)
@@ -47,11 +52,10 @@ class Camera:
     @staticmethod
     def from_info(info: Any, *, rectified: bool = False) -> "Camera":
         """From a CameraInfo message of ROS 1 or 2, for the raw or the rectified image."""
-        k, d, p = (info.k, info.d, info.p) if hasattr(info, "k") else (info.K, info.D, info.P)
-        matrix = np.array(
-            np.reshape(p, (3, 4))[:, :3] if rectified else np.reshape(k, (3, 3)), float
-        )
+        k, d, p = intrinsics_of(info)
+        matrix = p if rectified else k
         binning = np.array([info.binning_x or 1, info.binning_y or 1])
+        check_principal_point(matrix, (info.width, info.height), "the CameraInfo")
         matrix[:2, 2] -= info.roi.x_offset, info.roi.y_offset
         matrix[:2] /= binning[:, None]
         matrix[:2, 2] += 0.5 / binning - 0.5  # Pixel centres are at integers.
@@ -68,7 +72,18 @@ class Camera:
         """Why this calibration does not hold for an image of that size; empty if it does."""
         if size == self.size:
             return ""
+        if self.size == ANY_SIZE:
+            if self.off_centre(size) <= _MAX_OFF_CENTRE:
+                return ""
+            return (
+                "the calibration states no size, and its principal point {:.0f},{:.0f} is not "
+                "near the middle of a {}x{} image".format(*self.matrix[:2, 2], *size)
+            )
         return "the calibration is for {}x{} images, not {}x{}".format(*self.size, *size)
+
+    def off_centre(self, size: Size) -> float:
+        """How far the principal point lies from the middle of such an image, in sides."""
+        return float(abs(self.matrix[:2, 2] / size - 0.5).max())
 
     def rays(self, pixels: Array) -> Array:
         """The x/z and y/z of each pixel's line of sight."""
@@ -92,4 +107,26 @@ class Camera:
         project = cv2.fisheye.projectPoints if self.model == "equidistant" else cv2.projectPoints
         return project(rows, np.zeros(3), np.zeros(3), self.matrix, self.distortion)[0].reshape(
             -1, 2
+        )
+
+
+def intrinsics_of(info: Any) -> tuple[Array, Array, Array]:
+    """A CameraInfo's K, D, and the left three columns of P."""
+    k, d, p = (info.k, info.d, info.p) if hasattr(info, "k") else (info.K, info.D, info.P)
+    return (
+        np.array(k, float).reshape(3, 3),
+        np.array(d, float),
+        np.array(p, float).reshape(3, 4)[:, :3],
+    )
+
+
+def check_principal_point(matrix: Array, sensor: Size, source: str) -> None:
+    """Refuse a matrix that is for a scaled image. Its poses would fit well, and be wrong."""
+    if min(sensor) <= 0 or not matrix[0, 0] > 0:
+        return
+    ratios = 2 * matrix[:2, 2] / sensor
+    if (ratios < 0.72).all() or (ratios > 1.4).all():
+        raise InputError(
+            "{} is for {}x{} pixels, but has its principal point at {:.0f},{:.0f}; its matrix "
+            "seems to be binned or scaled already".format(source, *sensor, *matrix[:2, 2])
         )

@@ -6,6 +6,8 @@ from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import Array, Size, size_of
 from gam_recognition.geometry.camera import Camera
 
+_SATURATED = 65535
+"""What several cameras give for no measurement."""
 _AROUND = np.array([(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)])
 
 
@@ -23,8 +25,25 @@ def depth_mismatch(depth: Array, size: Size) -> str:
 def to_metres(values: Array) -> Array:
     """NaN where nothing was measured."""
     metres = values.astype(np.float32) * np.float32(0.001 if values.dtype == np.uint16 else 1)
-    metres[~np.isfinite(metres) | (metres <= 0)] = np.nan
+    metres[~np.isfinite(metres) | (metres <= 0) | (values == _SATURATED)] = np.nan
     return metres
+
+
+def check_depth_scale(metres_per_unit: float) -> None:
+    if not 1e-6 <= metres_per_unit <= 1:
+        raise InputError(
+            "the depth scale is the metres of one unit, such as 0.001 for millimetres, not "
+            f"{metres_per_unit:g}"
+        )
+
+
+def with_scale(values: Array, metres_per_unit: float | None) -> Array:
+    """Depth in metres, if the user has stated its unit."""
+    if not metres_per_unit:
+        return values
+    check_depth_scale(metres_per_unit)
+    assumed = 0.001 if values.dtype == np.uint16 else 1
+    return to_metres(values) * np.float32(metres_per_unit / assumed)
 
 
 def depth_at(depth: Array, pixels: Array) -> Array:

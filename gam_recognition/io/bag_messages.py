@@ -33,7 +33,7 @@ class BagMessages:
     def __init__(self, path: Path, warn: Warn) -> None:
         self.path = path.parent if path.name == "metadata.yaml" else path
         self._warn = warn
-        self._ros1 = ".bag" in path.name.lower() and path.is_file()
+        self._ros1 = path.suffix.lower() in (".bag", ".active") and path.is_file()
         self._intact = True
         self.counts: Counter[tuple[str, str]] = Counter()
         """Messages for each topic and type."""

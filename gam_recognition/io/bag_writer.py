@@ -12,7 +12,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import Array
 from gam_recognition.io import messages
-from gam_recognition.io.frame import Frame
+from gam_recognition.io.frame import SourceFrame
 from gam_recognition.model.result import Result
 
 _VISION_MSGS = {
@@ -96,7 +96,7 @@ class ResultBag(BagWriter):
 
     _frames = 0
 
-    def write(self, frame: Frame, result: Result, overlay: Array) -> None:
+    def write(self, frame: SourceFrame, result: Result, overlay: Array) -> None:
         self._frames += 1
         stamp = self._frames * _NOMINAL_PERIOD if frame.stamp is None else frame.stamp
         head = messages.header(stamp, frame.frame_id)

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from gam_recognition.base.errors import InputError
+from gam_recognition.base.pixels import Gain
 from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.frames import FrameTree, nanoseconds
 from gam_recognition.io.bag_messages import BagMessages
-from gam_recognition.io.frame import Frame, Source, Warn
+from gam_recognition.io.frame import Source, SourceFrame, Warn
 from gam_recognition.io.ros_images import decode_depth, decode_image, is_depth
 from gam_recognition.io.stamps import DEPTH_TOLERANCE, StampBuffer
-from gam_recognition.io.topics import info_topic_of, is_rectified
+from gam_recognition.io.topics import base_topic, info_topic_of, is_rectified
 
 _LOOKAHEAD = 8
 """Frames that wait, because their depth and transforms may have been recorded after them."""
@@ -28,14 +29,15 @@ def open_bag(
         for name in bag.topics("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
     }
     firsts = {name: message for name, message in firsts.items() if message is not None}
-    image = _choose(
-        path, "image", "--topic", [t for t, m in firsts.items() if not is_depth(m)], topic
-    )
+    cameras = [name for name, message in firsts.items() if not is_depth(message)]
+    if topic or not cameras:  # 16UC1 may be a grey camera.
+        cameras = [name for name in firsts if name in cameras or "depth" not in name.lower()]
+    image = _choose(path, "image", "--topic", cameras, topic)
     frame_id = firsts[image].header.frame_id
     depths = [
         name
         for name, message in firsts.items()
-        if name != image and (depth_topic or is_depth(message))
+        if base_topic(name) != base_topic(image) and (depth_topic or is_depth(message))
     ]
     registered = [
         name for name in depths if depth_topic or firsts[name].header.frame_id == frame_id
@@ -64,17 +66,15 @@ def _choose(path: Path, what: str, option: str, topics: list[str], wanted: str |
     if wanted:
         name = "/" + wanted.lstrip("/")
         topics_named = [
-            t
-            for t in topics
-            if "/" + t.lstrip("/") in (name, f"{name}/compressed", f"{name}/compressedDepth")
+            t for t in topics if name in ("/" + t.lstrip("/"), "/" + base_topic(t).lstrip("/"))
         ]
         if not topics_named:
             raise InputError(
                 f"{path}: no {what} topic {wanted}; it has {', '.join(topics) or 'none'}"
             )
         return topics_named[0]
-    # A compressed copy of a raw topic is no second camera.
-    distinct = [t for t in topics if not ("/compressed" in t and t.rpartition("/")[0] in topics)]
+    # A compressed copy is no second camera. In order, the raw topic comes first and zstd last.
+    distinct = list({base_topic(name): name for name in sorted(topics, reverse=True)}.values())
     if len(distinct) != 1:
         choice = f"several {what} topics; choose with {option}: {', '.join(topics)}"
         raise InputError(f"{path}: {choice if distinct else f'no {what} topic'}")
@@ -83,17 +83,17 @@ def _choose(path: Path, what: str, option: str, topics: list[str], wanted: str |
 
 def _frames(
     bag: BagMessages, image: str, depth: str | None, info: str, warn: Warn
-) -> Iterator[Frame]:
-    transforms, depths = FrameTree(), StampBuffer(4 * _LOOKAHEAD)
+) -> Iterator[SourceFrame]:
+    transforms, depths, gain = FrameTree(), StampBuffer(4 * _LOOKAHEAD), Gain()
     tf_topics = bag.topics("tf2_msgs/msg/TFMessage")
     waiting: deque[tuple[int, Any, Any]] = deque()
 
-    def release(keep: int) -> Iterator[Frame]:
+    def release(keep: int) -> Iterator[SourceFrame]:
         while len(waiting) > keep:
             index, message, own_info = waiting.popleft()
             stamp = nanoseconds(message.header.stamp)
             try:
-                pixels = decode_image(message)
+                pixels = decode_image(message, gain)
             except InputError as error:
                 if index == 0 and "not supported" in str(error):
                     raise InputError(f"{bag.path}: {image}: {error}") from None
@@ -101,13 +101,14 @@ def _frames(
                 continue
             camera = depth_image = None
             try:
-                camera = own_info and Camera.from_info(own_info, rectified=is_rectified(image))
+                if own_info:
+                    camera = Camera.from_info(own_info, rectified=is_rectified(image, own_info))
                 near = depths.nearest(stamp, DEPTH_TOLERANCE)
                 depth_image = near and decode_depth(near)
             except InputError as error:
                 warn(f"{bag.path}: {error}")
             frame_id = message.header.frame_id or "camera"
-            yield Frame(
+            yield SourceFrame(
                 str(bag.path),
                 index,
                 str(index),

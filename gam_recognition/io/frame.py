@@ -1,17 +1,18 @@
 """A frame from any source."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.frames import FrameTree
+from gam_recognition.geometry.orientation import Orientation
 
 Warn = Callable[[str], None]
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class SourceFrame:
     source: str
     index: int
     """In its video or bag; 0 for a still image."""
@@ -24,6 +25,8 @@ class Frame:
     depth: Array | None = None
     frame_id: str = "camera"
     transforms: FrameTree | None = None
+    orientation: Orientation = field(default_factory=Orientation)
+    """The turn that was given to the image and its calibration."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,4 +36,4 @@ class Source:
     name: str
     is_stream: bool
     length: int | None
-    frames: Callable[[], Iterator[Frame]]
+    frames: Callable[[], Iterator[SourceFrame]]

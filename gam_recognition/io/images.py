@@ -10,11 +10,13 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import MAX_PIXELS, Array
+from gam_recognition.geometry.orientation import Orientation
+from gam_recognition.io.outputs import Kind, writing
 
 HEIC_SUFFIXES = {".heic", ".heif"}
-IMAGE_SUFFIXES = HEIC_SUFFIXES | {
-    *(".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".webp", ".tif", ".tiff", ".pgm", ".ppm", ".pnm")
-}
+_WRITABLE = {".png", ".jpg", ".jpeg", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pnm"}
+IMAGE_SUFFIXES = HEIC_SUFFIXES | _WRITABLE | {".jfif", ".pgm", ".gif", ".avif"}
+_EXIF_ORIENTATION = 0x0112
 
 
 def read_image(path: str | Path) -> Array:
@@ -23,17 +25,26 @@ def read_image(path: str | Path) -> Array:
         with Image.open(path) as file:
             if file.width * file.height > MAX_PIXELS:
                 raise ValueError(f"larger than the limit of {MAX_PIXELS // 10**6} megapixels")
+            if file.format == "GIF" and getattr(file, "is_animated", False):
+                raise ValueError("an animated GIF; save it as a video, or as single images")
             if file.mode == "F":
                 raise ValueError("floating-point pixels; save the image with 8 or 16 bits")
             if file.mode == "RGB" and ";16" in str(file.tile):
                 return _read_deep_colour(path)
             return _to_array(ImageOps.exif_transpose(file))
     except UnidentifiedImageError:
-        heic = Path(path).suffix.lower() in HEIC_SUFFIXES
-        cause = "HEIC is not supported; export it as JPEG" if heic else "not a readable image"
+        suffix, cause = Path(path).suffix.lower(), "not a readable image"
+        if suffix in (*HEIC_SUFFIXES, ".avif") and suffix not in Image.registered_extensions():
+            cause = f"{suffix[1:].upper()} is not supported here; export it as JPEG"
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         cause = getattr(error, "strerror", None) or str(error)
     raise InputError(f"{path}: {cause}")
+
+
+def read_orientation(path: str | Path) -> Orientation:
+    """How `read_image` turns this file."""
+    with Image.open(path) as file:
+        return Orientation.from_exif(file.getexif().get(_EXIF_ORIENTATION, 1))
 
 
 def _read_deep_colour(path: str | Path) -> Array:
@@ -54,11 +65,11 @@ def _to_array(image: Image.Image) -> Array:
     return cv2.cvtColor(np.asarray(image.convert("RGB")), cv2.COLOR_RGB2BGR)
 
 
-def write_image(path: Path, image: Array) -> None:
-    if path.suffix.lower() not in IMAGE_SUFFIXES or not cv2.haveImageWriter(path.name):
+def write_image(path: Path, image: Array, kind: Kind) -> None:
+    if path.suffix.lower() not in _WRITABLE:
         raise InputError(f"{path}: give the picture a suffix such as .png or .jpg")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
+    with writing(path, kind) as draft:
+        draft.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
 
 
 def list_images(folder: Path) -> list[Path]:
@@ -96,8 +107,8 @@ def _by_stem(folder: Path, changed: int) -> dict[str, Path]:
     return numbered | {path.stem.lower(): path for path in paths}
 
 
-def read_depth(path: Path) -> Array:
+def read_depth(path: str | Path) -> Array:
     depth = read_image(path)
     if depth.dtype != np.uint16 or depth.ndim != 2:
-        raise InputError(f"{path}: depth must be a 16-bit grey image of millimetres")
+        raise InputError(f"{path}: depth must be a 16-bit grey image")
     return depth

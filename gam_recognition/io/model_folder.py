@@ -1,6 +1,9 @@
 """A folder of model files."""
 
-from collections.abc import Collection
+import fcntl
+import os
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from gam_recognition.base.errors import InputError
@@ -14,6 +17,17 @@ def model_files(folder: Path) -> list[Path]:
         for path in folder.glob("*")
         if path.suffix.lower() == SUFFIX and not path.name.startswith(".")
     )
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Around reading, changing and writing a model, so that no other process's change is lost."""
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(handle)
 
 
 def find_models(source: str | Path) -> list[Path]:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,13 @@ def read_text(path: str | Path) -> str:
 
 
 def read_json(path: Path) -> Any:
+    def finite(word: str) -> float:
+        if not math.isfinite(number := float(word)):
+            raise InputError(f"{path}: holds {word}, which is no number")
+        return number
+
     try:
-        return json.loads(read_text(path))
+        return json.loads(read_text(path), parse_float=finite, parse_constant=finite)
     except json.JSONDecodeError as error:
         raise InputError(f"{path}: line {error.lineno}: not JSON ({error.msg})") from None
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from gam_recognition import _core
 from gam_recognition.base.pixels import Array, Size, rescale_points, size_of
+from gam_recognition.geometry.camera import Camera
 from gam_recognition.model.surface import Surface
 
 MAX_VIEWS = 200
@@ -37,6 +38,8 @@ class View:
     descriptors: Array
     depth: Array | None = None
     """Millimetres behind each pixel of `image`; 0 where unknown."""
+    camera: Camera | None = None
+    """Of the photo."""
 
     def to_photo(self, points: Array) -> Array:
         return rescale_points(points, size_of(self.mask), self.crop[2:]) + self.crop[:2]

@@ -1,6 +1,6 @@
 """What is known about a frame besides its pixels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gam_recognition.base.pixels import Array, Size
 from gam_recognition.geometry.camera import Camera
@@ -22,6 +22,7 @@ class Sensors:
             return Sensors(None, None, "the camera is not calibrated")
         if problem := camera.mismatch(size):
             return Sensors(None, None, problem)
+        camera = camera if camera.size == size else replace(camera, size=size)
         if depth is not None and (problem := depth_mismatch(depth, size)):
             return Sensors(camera, None, problem)
         return Sensors(camera, depth, "")

@@ -7,6 +7,7 @@ from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 
+from gam_recognition.base.names import printable
 from gam_recognition.nodes.managed import ManagedNode
 
 _POLL = 0.02
@@ -55,4 +56,4 @@ class Action:
             goal.canceled()
         else:
             goal.abort()
-        return self._kind.Result(error=error, message=message, **fields)
+        return self._kind.Result(error=error, message=printable(message), **fields)

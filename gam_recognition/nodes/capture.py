@@ -7,9 +7,9 @@ from typing import Any
 
 from tf2_msgs.msg import TFMessage
 
-from gam_recognition.base.pixels import size_of
+from gam_recognition.base.pixels import Gain, size_of
 from gam_recognition.geometry.frames import FrameTree, nanoseconds
-from gam_recognition.io.frame import Frame
+from gam_recognition.io.frame import SourceFrame
 from gam_recognition.io.ros_images import decode_image
 from gam_recognition.nodes.image_input import ImageInput
 from gam_recognition.nodes.managed import ManagedNode
@@ -25,7 +25,7 @@ class Capture:
 
     def __init__(self, node: ManagedNode) -> None:
         self._recent: deque[tuple[float, Any]] = deque(maxlen=60)
-        self.transforms = FrameTree()
+        self.transforms, self._gain = FrameTree(), Gain()
         # What these inputs register with the node ends with the capture, not with the active state.
         outer, node.while_active = node.while_active, ExitStack()
         self._images = ImageInput(
@@ -44,7 +44,7 @@ class Capture:
     def problem(self) -> str:
         return self._images.problem() or f"no frames arrive on {self._images.topic}"
 
-    def take(self, index: int, after: float) -> Frame | None:
+    def take(self, index: int, after: float) -> SourceFrame | None:
         """The first frame that arrived after that time, once there is one."""
         self._images.follow()
         self._sensors.follow()
@@ -53,9 +53,9 @@ class Capture:
         if not self._recent or time.monotonic() - self._recent[0][0] < _SETTLE:
             return None
         _, message = self._recent.popleft()
-        image, header = decode_image(message), message.header
+        image, header = decode_image(message, self._gain), message.header
         sensors = self._sensors.at(header, size_of(image))
-        return Frame(
+        return SourceFrame(
             "camera",
             index,
             f"capture_{index}",

@@ -9,7 +9,7 @@ from typing import Any
 from sensor_msgs.msg import CameraInfo
 
 from gam_recognition.base.errors import InputError
-from gam_recognition.base.pixels import Array
+from gam_recognition.base.pixels import Array, Gain
 from gam_recognition.geometry.frames import nanoseconds
 from gam_recognition.io.ros_images import decode_image
 from gam_recognition.io.topics import info_topic_of
@@ -21,9 +21,8 @@ from gam_recognition.nodes.qos import BEST_EFFORT
 
 def info_topic(node: ManagedNode) -> str:
     """Beside the image topic, unless `camera_info` is remapped."""
-    remapped = node.resolve_topic_name("camera_info")
-    if remapped != node.resolve_topic_name("camera_info", only_expand=True):
-        return remapped
+    if node.is_remapped("camera_info"):
+        return node.resolve_topic_name("camera_info")
     return info_topic_of(node.resolve_topic_name("image"))
 
 
@@ -35,7 +34,7 @@ class FrameInput:
     def __init__(self, node: ManagedNode, process: Callable[[Any, Array], None]) -> None:
         self._node, self._process = node, process
         self.images = ImageInput(node, "image", self._receive)
-        self._meter, self._fault = Meter(), Fault()
+        self._meter, self._fault, self._gain = Meter(), Fault(), Gain()
         self._stamps: deque[int] = deque(maxlen=30)
         self._received = self._announced = self._skipped = self._dropped = 0
         # A CameraInfo is small and arrives even when its image does not, so it counts the frames.
@@ -56,7 +55,7 @@ class FrameInput:
             periods = sorted(gap for gap in gaps if gap > 0)
             self._skipped += max(round(gaps[-1] / periods[len(periods) // 4]) - 1, 0)
         try:
-            self._process(message.header, decode_image(message))
+            self._process(message.header, decode_image(message, self._gain))
         except InputError as error:
             self._fault.set(str(error))
         else:
@@ -69,6 +68,8 @@ class FrameInput:
         self._fault.add_to(health.errors)
         if wanted and (problem := self.images.problem()):
             health.errors.append(problem)
+        if self.images.fell_back:
+            health.notes.append(f"{self.images.topic} is silent, so its compressed copy is read")
         if missing > max(3, self._announced / 3) and load < 0.4:
             health.warnings.append(
                 "frames are lost in transport; start the camera with config/fastdds.xml, or use "

@@ -33,7 +33,7 @@ class GamScorerNode(ManagedNode):
     def __init__(self) -> None:
         super().__init__("gam_scorer")
         self._identities = Identities()
-        self._finder = Finder(self, self._known)
+        self._finder = Finder(self, lambda: self._library)
 
     def configure(self) -> None:
         self._library = Library(self, self._build, ("min_score",))
@@ -67,9 +67,6 @@ class GamScorerNode(ManagedNode):
     def _build(self, models: Sequence[AnyModel]) -> Scorer:
         textured = [model for model in models if isinstance(model, Model)]
         return Scorer(textured, min_score=self.setting("min_score"), identities=self._identities)
-
-    def _known(self) -> list[str] | None:
-        return [model.name for model in self._library.current[0]] if self._library.current else None
 
     @property
     def _models(self) -> list[Model]:
@@ -158,6 +155,7 @@ class GamScorerNode(ManagedNode):
     def report(self, health: Health) -> None:
         self._library.report(health, Model)
         self._meter.report(health)
+        self._finder.clock.report(health)
         self._sensors.report(health, poses_expected=any(model.surface for model in self._models))
         self._fault.add_to(health.errors)
         self._mismatch.add_to(health.warnings)

@@ -1,6 +1,7 @@
 """The nodes as child processes, for where there is no `ros2 launch`."""
 
 import ctypes
+import math
 import signal
 import subprocess
 import time
@@ -14,6 +15,8 @@ from gam_recognition.base.errors import InputError
 from gam_recognition.nodes.parameters import NODES
 
 _PR_SET_PDEATHSIG = 1
+_PAUSE = 1.0
+"""The least seconds between two starts of a node."""
 _REFUSED = 2
 """A node's exit status when its parameters are bad. Starting it again would not help."""
 
@@ -52,6 +55,7 @@ class NodeGraph:
             for source, target in (remappings or {}).items():
                 command += ["-r", f"{source}:={target}"]
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
+        self._started: dict[str, float] = {}
 
     def __enter__(self) -> "NodeGraph":
         self.respawn()
@@ -62,7 +66,11 @@ class NodeGraph:
             status = self.processes[name].poll() if name in self.processes else 0
             if status == _REFUSED:
                 raise InputError(f"{name} refused its parameters")
-            if status is not None:
+            if (
+                status is not None
+                and time.monotonic() > self._started.get(name, -math.inf) + _PAUSE
+            ):
+                self._started[name] = time.monotonic()
                 self.processes[name] = subprocess.Popen(command, preexec_fn=_end_with_parent)
 
     def __exit__(
@@ -83,11 +91,7 @@ class NodeGraph:
 
 
 def _as_yaml(value: object, default: object) -> str:
-    """Typed like the default, so that a folder named 007 stays text and 1 can mean 1.0."""
+    """Typed like the default, so that a folder named 007 stays text."""
     if isinstance(default, str):
         return "'" + str(value).replace("'", "''") + "'"
-    return (
-        f"{value}.0"
-        if isinstance(default, float) and str(value).isdecimal()
-        else str(value).lower()
-    )
+    return str(value).lower()

@@ -1,8 +1,10 @@
 """A subscription that follows its camera: raw or compressed, reliable or not."""
 
+import math
 import time
+from collections import deque
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
@@ -11,8 +13,15 @@ from gam_recognition.nodes.managed import ManagedNode
 
 _TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
 _SILENCE = 2.0
+_STEADY_FRAMES = 5
 _PATIENCE = 2.0
 """Seconds that discovery gets before anything is called missing."""
+
+
+class _Offer(NamedTuple):
+    topic: str
+    kind: str
+    reliable: bool
 
 
 class ImageInput:
@@ -30,10 +39,13 @@ class ImageInput:
         self._node, self._callback, self._suffix, self._queue = node, callback, suffix, queue
         # Remappings apply to the base topic, so they are resolved before the suffix is added.
         self.topic: str = node.resolve_topic_name(name)
-        self._subscription: Any = None
-        self._choice: tuple[str, str, bool] | None = None
+        self._subscriptions: dict[_Offer, Any] = {}
+        self._choice: _Offer | None = None
         self._incompatible = False
         self._created = self._heard = time.monotonic()
+        self._arrivals: deque[float] = deque(maxlen=_STEADY_FRAMES)
+        """Of the last frames of the first choice."""
+        self._fallback_heard = -math.inf
         node.while_active.callback(self.follow, False)
 
     @property
@@ -44,47 +56,58 @@ class ImageInput:
     def flowing(self) -> bool:
         return self.connected and time.monotonic() - self._heard < _SILENCE
 
+    @property
+    def fell_back(self) -> bool:
+        return len(self._subscriptions) > 1 and time.monotonic() - self._fallback_heard < _SILENCE
+
     def follow(self, wanted: bool = True) -> None:
-        choice = self._choose() if wanted else None
-        if choice == self._choice:
-            return
-        if self._subscription:
-            self._node.destroy_subscription(self._subscription)
-        self._choice, self._subscription, self._heard = choice, None, time.monotonic()
-        if choice:
-            topic, kind, reliable = choice
-            reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
-            qos = QoSProfile(depth=self._queue, reliability=reliability)
-            self._subscription = self._node.create_subscription(
-                _TYPES[kind], topic, self._receive, qos
+        offers, now = self._offers() if wanted else [], time.monotonic()
+        if (choice := next(iter(offers), None)) != self._choice:
+            self._choice, self._heard = choice, now
+        # Beside a silent raw topic, the compressed one is read until raw frames come steadily.
+        steady = len(self._arrivals) == _STEADY_FRAMES and now - self._arrivals[0] < _SILENCE
+        both = not self.flowing or (self.fell_back and not steady)
+        needed = offers if both else offers[:1]
+        for offer in self._subscriptions.keys() - needed:
+            self._node.destroy_subscription(self._subscriptions.pop(offer))
+        for offer in needed - self._subscriptions.keys():
+            policy = ReliabilityPolicy.RELIABLE if offer.reliable else ReliabilityPolicy.BEST_EFFORT
+            self._subscriptions[offer] = self._node.create_subscription(
+                _TYPES[offer.kind],
+                offer.topic,
+                self._receive if offer == choice else self._receive_fallback,
+                QoSProfile(depth=self._queue, reliability=policy),
             )
 
-    def _choose(self) -> tuple[str, str, bool] | None:
+    def _offers(self) -> list[_Offer]:
+        """Raw first."""
         transport, asked = self._node.setting("transport"), self._node.setting("reliability")
-        offers = []
+        offers: list[_Offer] = []
         for topic in (self.topic, f"{self.topic}/{self._suffix}"):
             publishers = [
                 p for p in self._node.get_publishers_info_by_topic(topic) if p.topic_type in _TYPES
             ]
-            if publishers:
-                reliable = all(
-                    p.qos_profile.reliability == ReliabilityPolicy.RELIABLE for p in publishers
-                )
-                offers.append((topic, publishers[0].topic_type, reliable))
-        if transport != "auto":
-            offers = [
-                offer
-                for offer in offers
-                if ("Compressed" in offer[1]) == (transport == "compressed")
-            ]
-        if not offers:
-            return None
-        topic, kind, reliable = offers[0]
-        self._incompatible = asked == "reliable" and not reliable
-        return topic, kind, reliable if asked == "auto" else asked == "reliable"
+            if not publishers:
+                continue
+            kind = publishers[0].topic_type
+            if transport != "auto" and ("Compressed" in kind) != (transport == "compressed"):
+                continue
+            reliable = all(
+                p.qos_profile.reliability == ReliabilityPolicy.RELIABLE for p in publishers
+            )
+            if not offers:
+                self._incompatible = asked == "reliable" and not reliable
+            offers.append(_Offer(topic, kind, reliable if asked == "auto" else asked == "reliable"))
+        return offers
 
     def _receive(self, message: Any) -> None:
-        self._heard = time.monotonic()
+        self._arrivals.append(time.monotonic())
+        if not self.fell_back:
+            self._heard = time.monotonic()
+            self._callback(message)
+
+    def _receive_fallback(self, message: Any) -> None:
+        self._heard = self._fallback_heard = time.monotonic()
         self._callback(message)
 
     def problem(self) -> str:

@@ -1,6 +1,8 @@
 """Keeping a node's models current, without ever holding up a frame."""
 
+import math
 import threading
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -41,24 +43,35 @@ class Library(Generic[Built]):
         """Replaced as a whole. None until the first models are loaded."""
         self._problems: list[str] = []
         self._key: Any = None
-        self._lock, self._stop = threading.Lock(), threading.Event()
+        self.checked = -math.inf
+        """The monotonic time at which `current` was last known to be right."""
+        self._lock, self._stopping, self._wake = threading.Lock(), False, threading.Event()
         thread = threading.Thread(target=self._watch, daemon=True)
         thread.start()
         node.while_configured.callback(thread.join, 1.0)
-        node.while_configured.callback(self._stop.set)
+        node.while_configured.callback(self._stop)
+
+    def _stop(self) -> None:
+        self._stopping = True
+        self.check_soon()
+
+    def check_soon(self) -> None:
+        self._wake.set()
 
     def _watch(self) -> None:
-        while not self._stop.is_set():
+        while not self._stopping:
+            self._wake.clear()
             try:
                 self.refresh()
             except InvalidHandle:  # The node is being cleaned up.
                 return
             except (OSError, ValueError, MemoryError) as error:
                 self._problems = [f"the models could not be loaded: {error}"]
-            self._stop.wait(_POLL)
+            self._wake.wait(_POLL)
 
     def refresh(self) -> None:
         with self._lock:
+            started = time.monotonic()
             models, self._problems = self.source.load(self._select(self.source.names()))
             key = (
                 [(m.name, m.version) for m in models],
@@ -69,6 +82,7 @@ class Library(Generic[Built]):
             )
             if key != self._key and not (waiting and not models):
                 self.current, self._key = (models, self._build(models)), key
+            self.checked = started
 
     def report(self, health: Health, kind: Any) -> None:
         models = self.current[0] if self.current else ()

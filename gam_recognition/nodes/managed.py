@@ -1,8 +1,11 @@
 """What the four nodes share: the lifecycle, parameters and diagnostics."""
 
 import socket
+import sys
+import traceback
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -16,6 +19,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 
 from gam_recognition.base.errors import InputError
+from gam_recognition.base.names import printable
 from gam_recognition.nodes.health import Health
 from gam_recognition.nodes.parameters import NODES, Parameter
 
@@ -26,7 +30,7 @@ _REPORTS_BEFORE_LOGGING = 3
 
 def _descriptor(parameter: Parameter) -> ParameterDescriptor:
     descriptor = ParameterDescriptor(
-        description=parameter.description, read_only=not parameter.live
+        description=parameter.description, read_only=not parameter.live, dynamic_typing=True
     )
     if parameter.choices:
         descriptor.additional_constraints = "One of " + ", ".join(parameter.choices)
@@ -62,6 +66,10 @@ class ManagedNode(LifecycleNode):
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._reports: dict[str, int] = {}
         self.create_timer(1.0, self._diagnose, clock=self.wall_clock)
+        self._failure = ""
+        # rclpy ends the process at a request that is invalid in the current state.
+        service = self._service_change_state
+        service.callback = partial(self._change_state, service.callback)
 
     def configure(self) -> None:
         """Start loading the models."""
@@ -79,7 +87,14 @@ class ManagedNode(LifecycleNode):
         """Raise InputError for a value that the table cannot rule out."""
 
     def setting(self, name: str) -> Any:
-        return self.get_parameter(name).value
+        return self._table[name].read(self.get_parameter(name).value)
+
+    def is_remapped(self, topic: str) -> bool:
+        """Also where the rule leads to the topic's own full name, which rclpy cannot tell."""
+        rules = (word.partition(":=") for word in sys.argv)
+        return self.resolve_topic_name(topic) != self.resolve_topic_name(
+            topic, only_expand=True
+        ) or any(source == topic != target for source, _, target in rules if target)
 
     def publisher(self, kind: Any, topic: str, qos: Any = 10) -> Any:
         publisher = self.create_publisher(kind, topic, qos)
@@ -102,8 +117,10 @@ class ManagedNode(LifecycleNode):
         return timer
 
     def begin(self) -> None:
-        if self.setting("autostart"):
-            self.trigger_configure()
+        if (
+            self.setting("autostart")
+            and self.trigger_configure() == TransitionCallbackReturn.SUCCESS
+        ):
             self.trigger_activate()
 
     def end(self) -> None:
@@ -111,47 +128,58 @@ class ManagedNode(LifecycleNode):
         self.while_configured.close()
 
     def on_configure(self, state: Any) -> Any:
-        self.configure()
-        return self._enter("inactive")
+        return self._enter("inactive", self.configure)
 
     def on_activate(self, state: Any) -> Any:
-        self.activate()
-        self.timer(_TICK, self.tick)
-        return self._enter("active")
+        return self._enter("active", self.activate, lambda: self.timer(_TICK, self.tick))
 
     def on_deactivate(self, state: Any) -> Any:
-        self.while_active.close()
-        return self._enter("inactive")
+        return self._enter("inactive", self.while_active.close)
 
     def on_cleanup(self, state: Any) -> Any:
-        self.end()
-        return self._enter("unconfigured")
+        return self._enter("unconfigured", self.end)
 
     def on_shutdown(self, state: Any) -> Any:
-        self.end()
-        return self._enter("finalized")
+        return self._enter("finalized", self.end)
 
-    def _enter(self, state: str) -> Any:
-        self.state = state
+    def on_error(self, state: Any) -> Any:
+        failure = self._failure
+        outcome = self._enter("unconfigured", self.end)
+        self._failure = failure
+        return outcome
+
+    def _enter(self, state: str, *steps: Callable[[], Any]) -> Any:
+        try:
+            for step in steps:
+                step()
+        except Exception as error:  # rclpy would swallow it.
+            self._failure = f"it could not become {state}: {error}"
+            self.get_logger().error(printable(f"{self._failure}\n{traceback.format_exc()}"))
+            return TransitionCallbackReturn.ERROR
+        self.state, self._failure = state, ""
         return TransitionCallbackReturn.SUCCESS
+
+    def _change_state(self, change: Callable[[Any, Any], Any], request: Any, response: Any) -> Any:
+        asked = request.transition
+        if any(
+            asked.label == label if asked.label else asked.id == number
+            for number, label, *_ in self._state_machine.available_transitions
+        ):
+            return change(request, response)
+        self.get_logger().warning(f"no transition {asked.label or asked.id} while {self.state}")
+        response.success = False
+        return response
 
     def _validate(self, changes: list[Any]) -> SetParametersResult:
         try:
-            for change in changes:
-                choices = self._table[change.name].choices if change.name in self._table else ()
-                if choices and change.value not in choices:
-                    raise InputError(
-                        f"{change.name} is one of {', '.join(choices)}, not {change.value!r}"
-                    )
-                if change.value != change.value:
-                    raise InputError(f"{change.name} must be a number")
-                self.check(change.name, change.value)
+            for change in (change for change in changes if change.name in self._table):
+                self.check(change.name, self._table[change.name].read(change.value))
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
 
     def _diagnose(self) -> None:
-        health = Health()
+        health = Health(errors=[self._failure] if self._failure else [])
         if self.state == "active":
             self.report(health)
         else:
@@ -163,7 +191,7 @@ class ManagedNode(LifecycleNode):
             if health.warnings
             else DiagnosticStatus.OK
         )
-        causes = [*health.errors, *health.warnings, *health.notes]
+        causes = [printable(cause) for cause in (*health.errors, *health.warnings, *health.notes)]
         status = DiagnosticStatus(
             level=level,
             name=self.get_fully_qualified_name(),

@@ -1,7 +1,10 @@
 """Every parameter, declared once. config/ and docs/nodes.md are tested against these tables."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
+from gam_recognition.base.errors import InputError
 from gam_recognition.base.threads import MAX_THREADS
 from gam_recognition.io.stamps import DEPTH_TOLERANCE
 from gam_recognition.matching.regions import DEFAULT_MAX_SIZE, MAX_SIZE_RANGE
@@ -18,6 +21,25 @@ class Parameter:
     live: bool = True
     """Whether it can be changed while the node runs."""
 
+    def read(self, value: Any) -> Any:
+        """The value in the parameter's own type. YAML makes 1 an integer and `yes` a boolean."""
+        kind: Any = type(self.default)
+        if kind is str and isinstance(value, bool):
+            value = "yes" if value else "no"
+        elif kind is str and value is not None and not isinstance(value, str):
+            value = ",".join(map(str, value)) if isinstance(value, Sequence) else str(value)
+        elif (kind, type(value)) == (float, int) or (
+            (kind, type(value)) == (int, float) and value.is_integer()
+        ):
+            value = kind(value)
+        if type(value) is not kind:
+            raise InputError(f"{self.name} must be of the type {kind.__name__}, not {value!r}")
+        if self.choices and value not in self.choices:
+            raise InputError(f"{self.name} is one of {', '.join(self.choices)}, not {value!r}")
+        if self.limits and not self.limits[0] <= value <= self.limits[1]:
+            raise InputError("{} must be {} to {}, not {}".format(self.name, *self.limits, value))
+        return value
+
 
 _COMMON = (
     Parameter(
@@ -29,7 +51,7 @@ _COMMON = (
     Parameter(
         "transport",
         "auto",
-        "Which form of the image topic to read; auto prefers raw.",
+        "Which form of the image topic to read; auto prefers raw, unless that is silent.",
         choices=("auto", "raw", "compressed"),
     ),
     Parameter(
@@ -61,8 +83,14 @@ _GEOMETRY = (
     Parameter(
         "rectified",
         "auto",
-        "Whether the image is rectified; auto goes by the topic's name.",
+        "Whether the image is rectified; auto goes by the topic's name and the CameraInfo.",
         choices=("auto", "yes", "no"),
+    ),
+    Parameter(
+        "depth_scale",
+        0.0,
+        "Metres of one unit of depth; 0 for millimetres in 16 bits and metres in floats.",
+        (0, 1),
     ),
     Parameter(
         "depth_tolerance",
@@ -114,6 +142,12 @@ NODES = {
         _MODELS,
         *_RESULTS,
         *_GEOMETRY,
+        Parameter(
+            "max_latency",
+            1.0,
+            "Seconds that a frame may take to arrive; used if the camera's clock is ahead.",
+            (0, 60),
+        ),
         Parameter(
             "collision_objects",
             True,

@@ -10,11 +10,12 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image
 
 from gam_recognition.base.errors import InputError
-from gam_recognition.base.pixels import split_alpha
+from gam_recognition.base.pixels import Gain, size_of, split_alpha
 from gam_recognition.geometry.frames import nanoseconds
 from gam_recognition.io import messages
-from gam_recognition.io.frame import Frame
+from gam_recognition.io.frame import SourceFrame
 from gam_recognition.io.topics import info_topic_of
+from gam_recognition.model.sensors import Sensors
 from gam_recognition.msg import Detections
 from gam_recognition.nodes.conversions import to_message
 
@@ -34,7 +35,7 @@ class Player(Node):
         self._depths: Any = None
         self._clock_output = self.create_publisher(Clock, "/clock", 2) if clock else None
         self._answers: dict[str, Any] = {}
-        self._stamp, self._ready = 0, False
+        self._stamp, self._ready, self._gain = 0, False, Gain()
         for topic in _ANSWERS.values():
             self.create_subscription(Detections, topic, self._collector(topic), 10)
         self._overlays = {"overlay", "parts/overlay"} if overlays else set()
@@ -65,7 +66,7 @@ class Player(Node):
             if any(name.startswith(node) for name in names)
         }
 
-    def _connect(self, frame: Frame) -> None:
+    def _connect(self, frame: SourceFrame) -> None:
         if frame.depth is not None:
             self._depths = self.create_publisher(Image, "depth", 2)
         self.wait_for(
@@ -87,7 +88,7 @@ class Player(Node):
         self.wait_for(settled, "the nodes did not settle")
         self._ready = True
 
-    def play(self, frame: Frame) -> dict[str, Any]:
+    def play(self, frame: SourceFrame) -> dict[str, Any]:
         """The answers to this frame, by topic."""
         if not self._ready:
             self._connect(frame)
@@ -96,11 +97,13 @@ class Player(Node):
         head = messages.header(self._stamp, frame.frame_id)
         if self._clock_output:
             self._clock_output.publish(to_message(Clock, {"clock": head["stamp"]}))
-        if frame.camera:
-            self._infos.publish(to_message(CameraInfo, messages.camera_info(head, frame.camera)))
+        if camera := Sensors.check(size_of(frame.image), frame.camera, None).camera:
+            self._infos.publish(to_message(CameraInfo, messages.camera_info(head, camera)))
         if self._depths and frame.depth is not None:
             self._depths.publish(to_message(Image, messages.image(head, frame.depth)))
-        self._images.publish(to_message(Image, messages.image(head, split_alpha(frame.image)[0])))
+        self._images.publish(
+            to_message(Image, messages.image(head, split_alpha(frame.image, self._gain)[0]))
+        )
         self.wait_for(
             lambda: expected and expected <= self._answers.keys(),
             f"{frame.source}: frame {frame.name} got no answer",

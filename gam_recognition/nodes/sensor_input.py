@@ -7,6 +7,7 @@ from sensor_msgs.msg import CameraInfo
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import Size
 from gam_recognition.geometry.camera import Camera
+from gam_recognition.geometry.depth import with_scale
 from gam_recognition.geometry.frames import nanoseconds
 from gam_recognition.io.ros_images import decode_depth
 from gam_recognition.io.stamps import StampBuffer
@@ -26,7 +27,7 @@ class SensorInput:
     def __init__(self, node: ManagedNode) -> None:
         self._node = node
         self._info_topic = info_topic(node)
-        self._named_rectified = is_rectified(node.resolve_topic_name("image"))
+        self._image_topic = node.resolve_topic_name("image")
         self._infos, self._depths = StampBuffer(), StampBuffer(15)
         self._uncalibrated, self._fault = Fault(), Fault()
         self.depth = ImageInput(node, "depth", self._depths.add, suffix="compressedDepth", queue=3)
@@ -64,8 +65,9 @@ class SensorInput:
         setting = self._node.setting("rectified")
         camera = depth = None
         try:
+            found = is_rectified(self._image_topic, info)
             camera = Camera.from_info(
-                info, rectified=self._named_rectified if setting == "auto" else setting == "yes"
+                info, rectified=found if setting == "auto" else setting == "yes"
             )
             depth = self._depth(header)
         except InputError as error:
@@ -89,11 +91,11 @@ class SensorInput:
                 f"depth is in the frame {message.header.frame_id!r} and the image in "
                 f"{header.frame_id!r}, so it is not registered"
             )
-        return decode_depth(message)
+        return with_scale(decode_depth(message), self._node.setting("depth_scale"))
 
     def report(self, health: Health, *, poses_expected: bool) -> None:
         self._uncalibrated.add_to(health.warnings if poses_expected else health.notes)
         self._fault.add_to(health.warnings)
-        asked_for = self.depth.topic != self._node.resolve_topic_name("depth", only_expand=True)
+        asked_for = self._node.is_remapped("depth")
         if (asked_for or self.depth.connected) and (problem := self.depth.problem()):
             health.warnings.append(problem)

@@ -10,8 +10,9 @@ from typing import Any
 from gam_recognition.action import Teach
 from gam_recognition.api.photos import Photos, pose_in, still_of
 from gam_recognition.base.errors import InputError
+from gam_recognition.base.names import printable
 from gam_recognition.base.progress import Progress
-from gam_recognition.io.calibration import read_camera
+from gam_recognition.io.calibration import read_calibration
 from gam_recognition.io.images import read_image
 from gam_recognition.io.model_file import AnyModel, ModelExists, check_writable, save_model
 from gam_recognition.io.sources import SourceOptions, open_sources
@@ -146,10 +147,14 @@ class Teacher:
     def _teach(self, request: Any, photos: Photos | None, progress: Progress) -> AnyModel:
         if photos is None:
             options = SourceOptions(
-                read_camera(self._inside(request.camera)) if request.camera else None,
+                read_calibration(self._inside(request.camera)) if request.camera else None,
                 self._inside(request.depth) if request.depth else None,
+                self._node.setting("depth_scale") or None,
             )
-            warn = self._node.get_logger().warning
+
+            def warn(message: str) -> None:
+                self._node.get_logger().warning(printable(message))
+
             sources = [
                 source
                 for name in request.sources

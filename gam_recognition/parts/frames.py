@@ -8,6 +8,7 @@ from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.depth import depth_at, fit_plane
 from gam_recognition.geometry.planar import move
 from gam_recognition.geometry.transforms import frame_along, rigid
+from gam_recognition.geometry.units import check_distance
 from gam_recognition.model.shape import Shape
 
 Plane = tuple[float, float, float, float]
@@ -58,4 +59,5 @@ def parse_plane(text: str) -> Plane:
         raise InputError(
             f"a work plane is four numbers a,b,c,d with d not 0, such as 0,0,1,-0.5; not {text!r}"
         )
+    check_distance(abs(d) / float(np.linalg.norm([a, b, c])), "the work plane")
     return a, b, c, d

@@ -9,8 +9,9 @@ import numpy as np
 
 from gam_recognition import _core
 from gam_recognition.base.errors import InputError
-from gam_recognition.base.names import check_name
-from gam_recognition.base.pixels import Array, binary_mask, size_of, split_alpha, to_grey
+from gam_recognition.base.masks import binary_mask
+from gam_recognition.base.names import check_name, printable
+from gam_recognition.base.pixels import Array, size_of, split_alpha, to_grey
 from gam_recognition.base.progress import Progress, silent
 from gam_recognition.base.threads import thread_count
 from gam_recognition.geometry.planar import misfit
@@ -57,7 +58,9 @@ def teach_parts(
         raise InputError(f"{name}: the model image has no clear edges there")
 
     shapes, motions = [Shape(greys[0], points)], np.zeros((0, 1, 3, 3))
-    names = example_names or [f"example {index + 1}" for index in range(len(examples))]
+    names = [printable(own) for own in example_names or ()] or [
+        f"example {index + 1}" for index in range(len(examples))
+    ]
     if len(examples):
         shown = [
             Example(own, size_of(grey), load_scene(grey, thread_count(threads)))

@@ -15,6 +15,7 @@ from gam_recognition.geometry.depth import depth_at
 from gam_recognition.geometry.flat import plane_normal
 from gam_recognition.geometry.transforms import apply, rigid
 from gam_recognition.geometry.triangulation import Sightings, in_cameras, ray_errors, triangulate
+from gam_recognition.geometry.units import check_distance, check_size
 from gam_recognition.model.model import Tracks, View
 from gam_recognition.model.surface import GRID, Surface, map_shape, sample_map
 from gam_recognition.teaching import placement
@@ -36,18 +37,12 @@ class _Samples:
 def reconstruct(
     views: Sequence[View],
     tracks: Tracks,
-    camera: Camera | None,
     poses: Array | None,
     size: float | None,
 ) -> Surface:
     """`poses` are the cameras in the object's frame, NaN where unknown. Depth is in the views."""
     with_depth = any(view.depth is not None for view in views)
-    if camera is None:  # One photo, taken square on: the focal length makes no difference.
-        width, height = views[0].photo_size
-        camera = Camera(
-            (width, height), np.array([[width, 0, width / 2], [0, width, height / 2], [0, 0, 1]])
-        )
-    seen = _sightings(views, tracks, camera, loose=poses is not None)
+    seen = _sightings(views, tracks, loose=poses is not None)
     if poses is not None:
         cameras = np.array(
             [np.linalg.inv(p) if np.isfinite(p).all() else p * np.nan for p in poses]
@@ -59,12 +54,14 @@ def reconstruct(
 
     points, agree = triangulate(seen, cameras)
     depths = in_cameras(seen, cameras, points)[:, 2]
+    if poses is not None:
+        _check_units(depths[agree], _track_depths(views, tracks)[agree])
     maps = []
     for index, view in enumerate(views):
         if view.depth is not None:
-            samples = _measured(view, view.depth, camera)
+            samples = _measured(view, view.depth)
         elif len(views) == 1:
-            samples = _flat(view, camera)
+            samples = _flat(view)
         else:
             own = agree & (seen.view == index)
             samples = _Samples(
@@ -72,9 +69,9 @@ def reconstruct(
             )
         if len(samples.depths) < _NEIGHBOURS:
             cameras[index] = np.nan
-        maps.append(_surface_map(view, samples, camera, cameras[index]))
+        maps.append(_surface_map(view, samples, cameras[index]))
     placed = np.flatnonzero(np.isfinite(cameras[:, 0, 0]))
-    cloud = _solid_points(maps, views, camera, cameras)
+    cloud = _solid_points(maps, views, cameras)
     if len(cloud) < _NEIGHBOURS:
         raise InputError(_advice(with_depth, poses is not None))
 
@@ -91,6 +88,7 @@ def reconstruct(
         grid[..., :3] = scale * apply(frame, grid[..., :3])
     errors = ray_errors(seen, cameras, points)
     errors = errors[errors < seen.tolerance]
+    camera = _camera_of(views[0])
     error = camera.focal * float(np.sqrt(np.mean(errors**2))) if len(errors) else 0.0
     source = (
         "depth"
@@ -101,9 +99,30 @@ def reconstruct(
         if len(views) > 1
         else "one flat view"
     )
-    return Surface(
-        tuple(maps), view_poses, camera, *extent(scale * apply(frame, cloud)), error, source
-    )
+    centre, sides = extent(scale * apply(frame, cloud))
+    if size is None:
+        check_size(float(sides.max()), "depth" if with_depth else "the list of poses")
+    return Surface(tuple(maps), view_poses, camera, centre, sides, error, source)
+
+
+def _camera_of(view: View) -> Camera:
+    """For one photo that is taken square on, the focal length makes no difference."""
+    width, height = view.photo_size
+    matrix = np.array([[width, 0, width / 2], [0, width, height / 2], [0, 0, 1]])
+    return view.camera or Camera((width, height), matrix)
+
+
+def _check_units(triangulated: Array, measured: Array) -> None:
+    """The depths of the tracks, by the given poses and by the depth images."""
+    if len(triangulated) < _NEIGHBOURS:
+        return
+    check_distance(float(np.median(triangulated)), "the list of poses")
+    ratios = (measured / triangulated)[np.isfinite(measured)]
+    if len(ratios) >= _NEIGHBOURS and not 0.67 < (ratio := np.median(ratios)) < 1.5:
+        raise InputError(
+            f"depth is {ratio:.3g} times what the camera poses give; the poses must be in metres, "
+            "and depth in millimetres or at the given depth scale"
+        )
 
 
 def _advice(with_depth: bool, with_poses: bool) -> str:
@@ -119,11 +138,12 @@ def _advice(with_depth: bool, with_poses: bool) -> str:
     )
 
 
-def _sightings(views: Sequence[View], tracks: Tracks, camera: Camera, *, loose: bool) -> Sightings:
+def _sightings(views: Sequence[View], tracks: Tracks, *, loose: bool) -> Sightings:
     """Given poses are never exact, so they get a wider tolerance."""
     owner = tracks.owners[:, 1]
     rays, tolerance = np.zeros((len(owner), 2)), np.zeros(len(owner))
     for index, view in enumerate(views):
+        camera = _camera_of(view)
         rays[owner == index] = camera.rays(view.to_photo(tracks.regions[owner == index, :2]))
         pixels = max(1.5, 0.006 * max(view.mask.shape)) * (2.5 if loose else 1)
         tolerance[owner == index] = pixels * view.crop[2] / view.mask.shape[1] / camera.focal
@@ -144,16 +164,17 @@ def _pixels_of(mask: Array, step: int) -> Array:
     return np.argwhere(mask[::step, ::step])[:, ::-1] * float(step)
 
 
-def _measured(view: View, depth: Array, camera: Camera) -> _Samples:
+def _measured(view: View, depth: Array) -> _Samples:
     """Depth on the object, without its rim, where sensors mix in the background."""
     pixels = _pixels_of(cv2.erode(view.mask, np.ones((7, 7), np.uint8)) & (depth > 0), 2)
     depths = depth_at(depth, pixels)
     middle = float(np.median(depths)) if len(depths) else 0
-    near = abs(depths - middle) < 1.2 * middle * max(view.crop[2:]) / camera.focal
+    near = abs(depths - middle) < 1.2 * middle * max(view.crop[2:]) / _camera_of(view).focal
     return _Samples(pixels[near], depths[near], 6)
 
 
-def _flat(view: View, camera: Camera) -> _Samples:
+def _flat(view: View) -> _Samples:
+    camera = _camera_of(view)
     rims, _ = cv2.findContours(view.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     normal = plane_normal(view.to_photo(np.concatenate(rims).reshape(-1, 2)), camera)
     pixels = _pixels_of(view.mask, GRID)
@@ -162,7 +183,7 @@ def _flat(view: View, camera: Camera) -> _Samples:
     )
 
 
-def _surface_map(view: View, samples: _Samples, camera: Camera, to_camera: Array) -> Array:
+def _surface_map(view: View, samples: _Samples, to_camera: Array) -> Array:
     """Fit a small plane to the samples nearest to each grid point."""
     grid = np.full(map_shape(view.mask), np.nan, np.float32)
     if np.isnan(to_camera).any():
@@ -184,14 +205,14 @@ def _surface_map(view: View, samples: _Samples, camera: Camera, to_camera: Array
         )
     depths = 1 / np.maximum(planes[:, 0, 0], values.min() / 2)
     x, y = (pixels // GRID).astype(int).T
-    grid[y, x, :3] = apply(np.linalg.inv(to_camera), camera.lift(view.to_photo(pixels), depths))
+    grid[y, x, :3] = apply(
+        np.linalg.inv(to_camera), _camera_of(view).lift(view.to_photo(pixels), depths)
+    )
     grid[y, x, 3] = distances[:, 0] <= samples.reach
     return grid
 
 
-def _solid_points(
-    maps: Sequence[Array], views: Sequence[View], camera: Camera, cameras: Array
-) -> Array:
+def _solid_points(maps: Sequence[Array], views: Sequence[View], cameras: Array) -> Array:
     """The surface points that lie inside the masks of nearly all placed views."""
     parts = [np.zeros((0, 3))]
     for grid, view in zip(maps, views, strict=True):
@@ -205,6 +226,7 @@ def _solid_points(
     outside = np.zeros(len(points))
     for view, to_camera in zip(views, cameras, strict=True):
         if len(points) and np.isfinite(to_camera).all():
+            camera = _camera_of(view)
             photo = camera.project(apply(to_camera, points))
             x, y = np.rint(view.from_photo(photo)).clip(-1, size_of(view.mask)).astype(int).T
             mask = np.pad(cv2.dilate(view.mask, np.ones((5, 5), np.uint8)), (0, 1))

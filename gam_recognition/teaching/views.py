@@ -7,8 +7,11 @@ import numpy as np
 
 from gam_recognition import _core
 from gam_recognition.base.errors import InputError
+from gam_recognition.base.names import printable
 from gam_recognition.base.pixels import MIN_SIDE, Array, shrink, size_of, to_grey
+from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.depth import to_metres
+from gam_recognition.geometry.units import check_teaching_depth
 from gam_recognition.model.model import View, inset_of
 
 MAX_VIEW_PIXELS = 240_000
@@ -20,7 +23,9 @@ _TILTS = (1.7, 2.8)
 _MARGIN = 8
 
 
-def make_view(name: str, photo: Array, mask: Array, depth: Array | None = None) -> View:
+def make_view(
+    name: str, photo: Array, mask: Array, depth: Array | None = None, camera: Camera | None = None
+) -> View:
     """Cut the object out of an 8-bit photo and describe it."""
     if cv2.countNonZero(mask) < MIN_OBJECT_PIXELS:
         raise InputError(f"its mask marks fewer than {MIN_OBJECT_PIXELS} pixels as the object")
@@ -37,10 +42,23 @@ def make_view(name: str, photo: Array, mask: Array, depth: Array | None = None) 
     regions, descriptors = _affine_features(image, small_mask)
     crop = (left, top, width, height)
     if depth is not None:
-        millimetres = np.nan_to_num(to_metres(depth[window]) * 1000).clip(0, 65535)
+        metres = to_metres(depth[window])
+        if len(measured := metres[(mask[window] > 0) & np.isfinite(metres)]):
+            check_teaching_depth(float(np.median(measured)), unit_stated=depth.dtype != np.uint16)
+        millimetres = np.where(metres < 65, metres * 1000, 0)
         depth = np.rint(millimetres).astype(np.uint16)
         depth = cv2.resize(depth, size_of(image), interpolation=cv2.INTER_NEAREST_EXACT)
-    return View(name, image, small_mask, size_of(photo), crop, regions, descriptors, depth)
+    return View(
+        printable(name),
+        image,
+        small_mask,
+        size_of(photo),
+        crop,
+        regions,
+        descriptors,
+        depth,
+        camera,
+    )
 
 
 def _affine_features(image: Array, mask: Array) -> tuple[Array, Array]:

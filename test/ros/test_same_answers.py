@@ -7,7 +7,7 @@ import pytest
 from helpers import camera_records, write_bag
 
 import gam_recognition as gam
-from gam_recognition.io.frame import Frame
+from gam_recognition.io.frame import SourceFrame
 from gam_recognition.nodes.graph import NodeGraph
 from gam_recognition.nodes.player import Player
 from gam_recognition.synthetic.render import sensed_depth
@@ -41,7 +41,7 @@ def test_real_photos_through_three_nodes(context, data, tmp_path):
     ):
         player = Player()
         for index, (image, _, _) in enumerate(data.toy_scenes):
-            message = player.play(Frame("ethz", index, str(index), image))["detections"]
+            message = player.play(SourceFrame("ethz", index, str(index), image))["detections"]
             assert_same(message, recognizer.detect(image))
             found += len(message.detections)
         player.destroy_node()

@@ -1,0 +1,104 @@
+"""Nothing metric comes from input that is implausible."""
+
+import json
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from helpers import write_camera, write_images, write_poses
+from PIL import Image
+
+import gam_recognition as gam
+from gam_recognition.base.masks import binary_mask
+from gam_recognition.base.pixels import Gain
+from gam_recognition.synthetic.render import sensed_depth
+
+
+@pytest.fixture
+def files(gamrec, tmp_path, photos):
+    write_images(tmp_path / "photos", [photo.image for photo in photos[:3]])
+    write_camera(tmp_path / "camera", photos[0].camera)
+    for factor in (1, 5, 10):
+        write_images(tmp_path / f"x{factor}", [factor * sensed_depth(p) for p in photos[:3]])
+    for name, unit in (("m", 1), ("mm", 0.001), ("cm", 0.01)):
+        write_poses(tmp_path / f"{name}.txt", photos[:3], unit)
+    return lambda options: gamrec(*f"teach box photos --models m --camera camera {options}".split())
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--poses mm.txt", "millimetres"),
+        ("--poses cm.txt", "centimetres"),
+        ("--poses mm.txt --depth x1", "millimetres"),
+        ("--size 180", "millimetres"),
+        ("--size 18", "centimetres"),
+        ("--depth x10", "depth scale"),
+        ("--depth x1 --depth-scale 1", "millimetres"),
+        ("--depth x5 --poses m.txt", "5 times"),
+    ],
+)
+def test_teaching_names_the_likely_unit(files, options, cause):
+    status, _, errors = files(options)
+    assert (status, Path("m").exists()) == (2, False)
+    assert cause in errors
+
+
+def test_a_depth_scale_is_given_or_read_from_bop(files, photos):
+    assert "x 0.18" in files("--depth x5 --depth-scale 0.0002")[1]
+    entry = {"cam_K": photos[0].camera.matrix.ravel().tolist(), "depth_scale": 0.1}
+    Path("scene_camera.json").write_text(json.dumps(dict.fromkeys(range(3), entry)))
+    assert "x 0.18" in files("--depth x10 --force")[1]
+
+
+def test_saturated_depth_is_missing_depth(models, sweep):
+    saturated = np.full((480, 640), 65535, np.uint16)
+    result = gam.Recognizer(models["cereal"]).detect(sweep[0].image, sweep[0].camera, saturated)
+    assert np.allclose(result.detections[0].pose.position, sweep[0].poses[0][:3, 3], atol=0.003)
+
+
+def test_a_work_plane_in_millimetres_is_refused(gamrec, model_folder):
+    errors = gamrec("detect", model_folder, "--models", model_folder, "--work-plane=0,0,1,-500")[2]
+    assert "millimetres" in errors
+
+
+OBJECT = np.pad(np.ones((60, 80), np.uint8), 30)
+VOID = cv2.dilate(OBJECT, np.ones((7, 7), np.uint8)) - OBJECT
+HALVES = OBJECT * (1 + (np.arange(140) > 70)).astype(np.uint8)
+NOISE = np.random.default_rng(0).integers(0, 3, OBJECT.shape, np.uint8)
+
+
+@pytest.mark.parametrize(
+    ("values", "palette"),
+    [
+        (OBJECT + 255 * VOID, True),
+        (OBJECT + 255 * VOID, False),
+        (HALVES, True),
+        (HALVES, False),
+        (HALVES * 127, False),
+        (np.where(OBJECT, 255, NOISE).astype(np.uint8), False),
+    ],
+)
+def test_masks_with_labels_and_a_void_border(tmp_path, values, palette):
+    image = Image.fromarray(values)
+    if palette:
+        image.putpalette([0, 0, 0, 128, 0, 0, 0, 64, 0] + 253 * [224, 224, 192])
+    image.save(tmp_path / "mask.png")
+    assert (binary_mask(gam.read_image(tmp_path / "mask.png"), (140, 120)) == OBJECT).all()
+
+
+def test_an_inverted_mask_is_refused(photos):
+    image, backdrop = photos[0].image, photos[0].labels != 0
+    with pytest.raises(gam.InputError, match="inverted"):
+        gam.teach("box", [image], [backdrop])
+    with pytest.raises(gam.InputError, match="inverted"):
+        gam.teach_parts("box", image, mask=backdrop)
+
+
+def test_a_16_bit_stream_keeps_its_gain_at_a_highlight_and_follows_the_light():
+    gain, frame = Gain(), np.full((100, 100), 800, np.uint16)
+    glint = frame.copy()
+    glint[:20, :20] = 4095
+    assert [gain.apply(image)[50, 50] for image in (frame, glint, frame)] == [200] * 3
+    assert gain.apply(frame * 4)[50, 50] == 200
