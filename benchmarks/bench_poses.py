@@ -48,8 +48,8 @@ def _cube(data: PhotoSets) -> None:
     )
     masks = data.images(folder / "masks")
     model = gam.teach("cube", images[:1], masks, camera=camera, depths=depths[:1])
-    assert model.surface
-    ours, first = gam.Recognizer([model]), np.linalg.inv(model.surface.view_poses[0])
+    assert model.root.surface
+    ours, first = gam.Recognizer([model]), np.linalg.inv(model.root.surface.view_poses[0])
     results = [
         ours.track(image, camera, depth) for image, depth in zip(images, depths, strict=True)
     ]
@@ -114,10 +114,10 @@ def _ycb(data: PhotoSets) -> None:
     for folder in data.ycb_folders:
         points = np.loadtxt(folder / "points.xyz")
         model = data.teach_ycb(folder, size=float(np.ptp(points, axis=0).max()))
-        assert model.surface
+        assert model.root.surface
         both = [
             (a, b)
-            for a, b in zip(data.ycb_poses(folder), model.surface.view_poses, strict=True)
+            for a, b in zip(data.ycb_poses(folder), model.root.surface.view_poses, strict=True)
             if a is not None and np.isfinite(b).all()
         ]
         turn = Rotation.from_matrix([a[:3, :3] @ b[:3, :3].T for a, b in both]).mean().as_matrix()
@@ -128,7 +128,7 @@ def _ycb(data: PhotoSets) -> None:
         for image, labels, camera in data.ycb_scenes
     ]
     own = evaluate(gam.Recognizer(models), scenes, YCB_OVERLAP)["overall"]
-    placed = sum(int(model.surface.placed.sum()) for model in models if model.surface)
+    placed = sum(int(model.root.surface.placed.sum()) for model in models if model.root.surface)
     figure(
         "ycb, photos and a size: within 5 cm and 5 degrees",
         own["good_poses"],

@@ -11,7 +11,7 @@ from gam_recognition.base.pixels import Array, size_of, to_grey
 from gam_recognition.geometry.planar import motion_of, move
 from gam_recognition.io.images import list_images
 from gam_recognition.model.shape import everywhere, load_scene
-from gam_recognition.parts.search import PartsSearch
+from gam_recognition.parts.search import PartsSearch, SearchOptions
 from gam_recognition.synthetic import mechanisms
 from gam_recognition.synthetic.demo import teach_mechanism
 
@@ -87,7 +87,7 @@ def _mechanism(name: str, mechanism: mechanisms.Mechanism) -> None:
     )
     if name != "figure":
         return
-    search, tree, separate = PartsSearch(model, 0.5), 0.0, 0.0
+    search, tree, separate = PartsSearch(model, 0.5, SearchOptions()), 0.0, 0.0
     for scene in scenes:
         edges = load_scene(scene.image, 1)
         tree += timed(search.search, edges, _core.Claims(*size_of(scene.image)))[1]
@@ -120,7 +120,7 @@ def _rigid() -> None:
                 abs(np.degrees(np.arcsin(motion[0, 1]))),
             )
         )
-        edges = move(scene.motions[0], model.parts[0].points[:, :2])
+        edges = move(scene.motions[0], model.parts[0].edges["position"])
         scene.image[:, : int(np.percentile(edges[:, 0], 40))] = 128
         hidden += any(
             np.hypot(d.parts[0].x - part.x, d.parts[0].y - part.y) < 1
@@ -175,7 +175,7 @@ def _other_photos(data: PhotoSets) -> None:
         # What is learned depends on the examples, so the pendulum is taught from four sets.
         for first in range(0, step, 5):
             model = gam.teach_parts(name, images[first], images[first + step :: step])
-            largest = np.argsort([-len(part.points) for part in model.parts])[:2]
+            largest = np.argsort([-len(part.edges) for part in model.parts])[:2]
             results = map(gam.Recognizer([model]).track, images)
             shares.append(
                 np.mean(

@@ -15,7 +15,7 @@ import gam_recognition as gam
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.frames import nanoseconds
 from gam_recognition.io import messages
-from gam_recognition.io.model_file import AnyModel
+from gam_recognition.model.model import Model
 from gam_recognition.msg import Detections
 from gam_recognition.nodes.conversions import to_message
 from gam_recognition.nodes.graph import NodeGraph
@@ -64,7 +64,7 @@ class LiveCamera:
 
 @contextmanager
 def live_graph(
-    models: Sequence[AnyModel],
+    models: Sequence[Model],
     images: Sequence[Array],
     camera: gam.Camera | None,
     answers: str = "detections",

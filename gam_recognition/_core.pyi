@@ -1,12 +1,28 @@
 """The compiled core. Images are C-contiguous uint8, grey or BGR; bad input raises ValueError.
 
-Regions are float32 rows of x, y and the axes. msg/ObjectMatches.msg describes rows of matches.
+Matches, regions and edge points are arrays of the records in cpp_core/bindings/records.hpp.
 """
 
 from collections.abc import Sequence
 from enum import Enum
 
+import numpy as np
+
 from gam_recognition.base.pixels import Array
+
+MATCH: np.dtype[np.void]
+REGION: np.dtype[np.void]
+OWNER: np.dtype[np.void]
+EDGE: np.dtype[np.void]
+
+class Options:
+    """The fields are those of the C++ struct; all can be set, also as keywords."""
+    def __init__(self, **fields: float) -> None: ...
+    def __getattr__(self, name: str) -> float: ...
+    def __setattr__(self, name: str, value: float) -> None: ...
+
+class MatchOptions(Options): ...
+class GroupOptions(Options): ...
 
 def kernel_variants() -> list[str]: ...
 def select_kernels(name: str) -> None: ...
@@ -35,7 +51,7 @@ class Connector:
     def consistent_matches(self) -> list[Array]: ...
 
 class Matcher:
-    def __init__(self, models: Sequence[Model], threads: int) -> None: ...
+    def __init__(self, models: Sequence[Model], threads: int, options: MatchOptions) -> None: ...
     def match(
         self, image: Array, track: bool
     ) -> tuple[list[Array], dict[str, float], dict[str, int]]: ...
@@ -63,7 +79,7 @@ class ConfigurationScore:
     def maximise_genetically(self, seed: int) -> int: ...
 
 def score(
-    objects: Sequence[tuple[ViewGraph, Array]], width: int, height: int, min_evidence: float
+    objects: Sequence[tuple[ViewGraph, Array]], width: int, height: int, options: GroupOptions
 ) -> tuple[list[list[Gam]], list[Instance], dict[str, float], dict[str, int]]: ...
 def paint(graph: ViewGraph, matches: Array, width: int, height: int) -> Array: ...
 def filter_two_views(
@@ -73,14 +89,20 @@ def filter_two_views(
 
 # Poses
 
+class Cue: ...
+
+class RegionCue(Cue):
+    def __init__(self, points: Array, rays: Array, weights: Array, sigma: float) -> None: ...
+
+class DepthCue(Cue):
+    def __init__(self, points: Array, depths: Array, sigma: float) -> None: ...
+
 class PoseFit:
-    pose: Array
+    camera_from_object: Array
     information: Array
-    ray_errors: Array
-    depth_errors: Array
     cost: float
 
-def refine_pose(seen: Array, start: Array, ray_sigma: float, depth_sigma: float) -> PoseFit: ...
+def fit_pose(cues: Sequence[Cue], start: Array) -> PoseFit: ...
 
 # Shapes
 

@@ -119,7 +119,7 @@ def test_teaching_from_a_bag_takes_key_views_and_poses_from_tf(gamrec, tmp_path)
     )
     status, _, errors = gamrec("teach", "soup", bag, "--models", "m", "--pose-frame", "table")
     assert (status, errors) == (0, "")
-    surface = gam.load_model("m/soup.gam").surface
+    surface = gam.load_model("m/soup.gam").root.surface
     assert np.allclose(
         [surface.centre, surface.size], [(0, 0, 0.07), (0.096, 0.096, 0.14)], atol=0.005
     )

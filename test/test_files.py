@@ -115,7 +115,7 @@ def test_newer_and_oversized_models_are_refused_by_name(models, tmp_path):
     path = gam.save_model(models["arm"], tmp_path)
     with pytest.raises(gam.InputError, match="needs a newer"):
         read_model(
-            repacked(path, lambda _, content: content.replace(b'"format": 1', b'"format": 2')), "a"
+            repacked(path, lambda _, content: content.replace(b'"format": 2', b'"format": 3')), "a"
         )
     with (
         zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as file,

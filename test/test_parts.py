@@ -3,7 +3,7 @@ import math
 import cv2
 import numpy as np
 import pytest
-from helpers import flat_grey
+from helpers import flat_grey, names
 
 import gam_recognition as gam
 from gam_recognition.geometry.planar import motion_of, move
@@ -11,6 +11,7 @@ from gam_recognition.geometry.transforms import apply
 from gam_recognition.parts.relations import Hierarchy
 from gam_recognition.synthetic import mechanisms
 from gam_recognition.synthetic.demo import teach_mechanism
+from gam_recognition.synthetic.render import Viewpoint
 
 BODY, CHAIN = mechanisms.figure()[:1], mechanisms.chain()
 
@@ -63,7 +64,10 @@ def test_rigid_poses_are_sub_pixel_and_survive_occlusion():
         errors.append((error(model, found, scene.motions[0]), abs(math.degrees(turn))))
         assert 0.002 < math.sqrt(found.parts[0].covariance[0, 0]) < 0.1
         scene.image[
-            :, : int(np.percentile(move(scene.motions[0], model.parts[0].points[:, :2])[:, 0], 40))
+            :,
+            : int(
+                np.percentile(move(scene.motions[0], model.parts[0].edges["position"])[:, 0], 40)
+            ),
         ] = 128
         assert error(model, recognizer.detect(scene.image).detections[0], scene.motions[0]) < 0.5
     assert (np.median(errors, axis=0) < (0.05, 0.02)).all()
@@ -214,3 +218,25 @@ def test_examples_without_the_object_are_refused_by_name():
         gam.teach_parts(
             "a", mechanisms.model_image(CHAIN), [flat_grey()], example_names=["blank.png"]
         )
+
+
+def test_a_shape_gets_a_pose_a_box_and_grasp_points(models):
+    model, camera = gam.mark_point(models["arm"], "tip", 0, 450, 240), Viewpoint().matrix
+    scene = mechanisms.posed(mechanisms.chain(), 100)
+    recognizer = gam.Recognizer(model, work_plane=(0, 0, 1, -0.5))
+    (found,) = recognizer.detect(scene.image, gam.Camera((640, 480), camera)).detections
+    (point,), pixel = found.grasp_points, move(scene.motions[2], np.array([450, 240]))
+    assert np.allclose(point.pixel, pixel, atol=0.3)
+    assert np.allclose(point.frame[:3, 3], 0.5 * np.linalg.solve(camera, [*pixel, 1]), atol=0.001)
+    assert (found.pose.matrix == found.parts[0].frame).all()
+    assert (
+        abs(np.linalg.solve(found.box.frame, point.frame)[:3, 3]) <= found.box.size / 2 + 1e-6
+    ).all()
+
+
+def test_a_shape_on_a_printed_object_gives_way_to_it(models, sweep):
+    (cereal,) = gam.Recognizer(models["cereal"]).detect(sweep[0].image).detections
+    x, y, width, height = cereal.bbox
+    piece = gam.teach_parts("piece", sweep[0].image, roi=(x + width // 3, y + height // 3, 40, 40))
+    assert names(gam.Recognizer(piece).detect(sweep[0].image)) == ["piece"]
+    assert names(gam.Recognizer([piece, models["cereal"]]).detect(sweep[0].image)) == ["cereal"]

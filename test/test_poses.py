@@ -10,7 +10,7 @@ from scipy.stats import chi2
 import gam_recognition as gam
 from gam_recognition.geometry.transforms import apply, difference
 from gam_recognition.synthetic import scenes
-from gam_recognition.synthetic.render import Placed, Viewpoint, render, sensed_depth
+from gam_recognition.synthetic.render import Light, Placed, Viewpoint, render, sensed_depth
 
 CEREAL, _, LEAFLET = scenes.products()
 
@@ -56,8 +56,8 @@ def test_a_metric_model_is_centred_and_tight(photos, orbit, source):
         camera=photos[0].camera,
         **given,
     )
-    assert model.surface.placed.all()
-    assert np.allclose(model.surface.size, (0.13, 0.18, 0.07), atol=0.005)
+    assert model.root.surface.placed.all()
+    assert np.allclose(model.root.surface.size, (0.13, 0.18, 0.07), atol=0.005)
     # x is right, y up and z towards the camera of the first photo.
     frame = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0.09], [0, 0, 0, 1]])
     recognizer = gam.Recognizer([model])
@@ -78,7 +78,7 @@ def test_a_view_that_cannot_be_placed_is_named(photos):
 def test_a_rectangle_photographed_at_a_slant_gets_its_true_shape():
     photo = render([Placed(LEAFLET)], Viewpoint(10, 60, 0.38, (0, 0, 0)))
     model = gam.teach("a", [photo.image], [photo.labels == 0], camera=photo.camera, size=0.2)
-    assert np.allclose(model.surface.size, (0.2, 0.15, 0), atol=0.003)
+    assert np.allclose(model.root.surface.size, (0.2, 0.15, 0), atol=0.003)
 
 
 def test_a_flat_object_does_not_flip_at_the_optical_axis(models):
@@ -130,9 +130,9 @@ def test_a_grasp_point_is_carried_through_other_views_and_hidden_behind(models):
 
 def test_no_pose_comes_with_its_reason(models, orbit):
     rendering, depth = orbit[1], sensed_depth(orbit[1])
-    metric, plain = (
-        gam.Recognizer([replace(models["cereal"], **change)]) for change in ({}, {"surface": None})
-    )
+    cereal = models["cereal"]
+    metric = gam.Recognizer(cereal)
+    plain = gam.Recognizer(replace(cereal, parts=(replace(cereal.root, surface=None),)))
     for recognizer, camera, given, cause in (
         (metric, None, None, "not calibrated"),
         (metric, replace(rendering.camera, size=(1280, 720)), None, "for 1280x720 images"),
@@ -193,3 +193,53 @@ def test_rays_undo_the_projection(model, distortion):
     camera = gam.Camera((640, 480), [[500, 0, 322], [0, 505, 238], [0, 0, 1]], distortion, model)
     points = np.random.default_rng(0).uniform((-0.5, -0.4, 1), (0.5, 0.4, 2), (50, 3))
     assert np.allclose(camera.lift(camera.project(points), points[:, 2]), points, atol=1e-4)
+
+
+def test_depth_never_costs_a_box_with_a_small_label_its_pose():
+    def small_label(face, texture):
+        plain = np.full_like(texture, (70, 120, 170))
+        if face == 0:
+            plain[150:280, 80:230] = texture[280:410, 80:230]
+        return plain
+
+    shape = scenes.products()[0].repainted("carton", small_label)
+    (photo,) = scenes.photograph(shape, 1)
+    poses = [np.linalg.inv(photo.poses[0])]
+    model = gam.teach(
+        "carton",
+        [photo.image],
+        [photo.labels == 0],
+        camera=photo.camera,
+        depths=[photo.depth],
+        poses=poses,
+    )
+    recognizer, posed = gam.Recognizer(model), 0
+    for seed, turn in enumerate(range(-30, 30, 5)):
+        seen = render([Placed(shape), scenes.table()], Viewpoint(turn, 30, 0.45), seed=seed)
+        static = np.random.default_rng(seed).normal(0, 0.02, seen.depth.shape)
+        if best(recognizer, seen, None).pose:
+            posed += 1
+            for depth in (sensed_depth(seen, seed), seen.depth + static):
+                assert (
+                    difference(best(recognizer, seen, depth).pose.matrix, seen.poses[0])[0] < 0.01
+                )
+    assert posed >= 10
+
+
+def test_a_tracked_pose_is_steady_and_does_not_lag(models):
+    def errors(places, method):
+        recognizer, found = gam.Recognizer(models["cereal"]), []
+        for seed, x in enumerate(places):
+            items = [Placed(scenes.products()[0], x, 0, 25 + 200 * x), scenes.table()]
+            seen = render(items, Viewpoint(), Light(noise=6), seed)
+            (one,) = getattr(recognizer, method)(seen.image, seen.camera).detections
+            found.append(one.pose.position - seen.poses[0][:3, 3])
+        return np.array(found)
+
+    still = [
+        np.linalg.norm(np.diff(errors([0] * 24, m)[8:], axis=0), axis=1).mean()
+        for m in ("track", "detect")
+    ]
+    assert still[0] < still[1] / 2
+    stop_and_go = np.cumsum([0] * 8 + [0.0005] * 4 + [0.01] * 5 + [0] * 3 + [-0.02] * 3)
+    assert np.linalg.norm(errors(stop_and_go, "track"), axis=1).max() < 0.002

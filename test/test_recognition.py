@@ -7,8 +7,10 @@ from helpers import flat_grey, iou, names
 
 import gam_recognition as gam
 from gam_recognition import _core
-from gam_recognition.matching.regions import ViewMatcher
-from gam_recognition.scoring.scorer import Scorer
+from gam_recognition.model.frame import Frame
+from gam_recognition.pipeline.matcher import Matcher
+from gam_recognition.pipeline.options import Options
+from gam_recognition.pipeline.pipeline import Pipeline
 from gam_recognition.synthetic import scenes
 from gam_recognition.synthetic.demo import teach_shape
 from gam_recognition.synthetic.lookalikes import lookalikes
@@ -130,9 +132,9 @@ def test_every_instruction_set_recognises(products, sweep, variant):
 
 
 def test_matches_of_another_model_version_are_not_scored(models, sweep):
-    matches = ViewMatcher([models["cereal"], models["soup"]]).match(sweep[0].image)
-    scorer = Scorer([replace(models["cereal"], marks=()), models["soup"]])
-    assert names(scorer.score(matches)) == ["soup"]
+    matcher = Matcher([models["cereal"], models["soup"]], Options())
+    pipeline = Pipeline([replace(models["cereal"], marks=()), models["soup"]], Options())
+    assert names(pipeline.run(Frame.of(sweep[0].image), matcher, track=False)) == ["soup"]
 
 
 def test_tracking_finds_what_enters_and_drops_what_leaves(recognizer):

@@ -38,11 +38,14 @@ def test_masks_are_given_from_alpha_or_the_whole_photo(photos):
 
 def test_tracks_follow_one_point_of_the_surface(models, photos):
     model, errors = models["cereal"], []
-    for track in range(0, model.tracks.count, 7):
+    for track in range(0, model.root.tracks.count, 7):
         points = []
-        for row in np.flatnonzero(model.tracks.owners[:, 0] == track):
-            view = model.tracks.owners[row, 1]
-            pixel, photo = model.views[view].to_photo(model.tracks.regions[row, :2]), photos[view]
+        for row in np.flatnonzero(model.root.tracks.owners["track"] == track):
+            view = model.root.tracks.owners["view"][row]
+            pixel, photo = (
+                model.views[view].to_photo(model.root.tracks.regions["centre"][row]),
+                photos[view],
+            )
             depth = photo.depth[round(pixel[1]), round(pixel[0])]
             points.append(
                 apply(np.linalg.inv(photo.poses[0]), photo.camera.lift(pixel, np.array([depth])))

@@ -1,12 +1,13 @@
 """Nothing metric comes from input that is implausible."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from helpers import write_camera, write_images, write_poses
+from helpers import detections_in, write_camera, write_images, write_poses
 from PIL import Image
 
 import gam_recognition as gam
@@ -102,3 +103,39 @@ def test_a_16_bit_stream_keeps_its_gain_at_a_highlight_and_follows_the_light():
     glint[:20, :20] = 4095
     assert [gain.apply(image)[50, 50] for image in (frame, glint, frame)] == [200] * 3
     assert gain.apply(frame * 4)[50, 50] == 200
+
+
+@pytest.mark.parametrize("factor", [5, 10])
+def test_depth_in_another_unit_feeds_nothing_and_the_pose_stands(
+    gamrec, sweep, model_folder, factor
+):
+    write_images(Path("scenes"), [sweep[0].image])
+    write_images(Path("depth"), [factor * sensed_depth(sweep[0])])
+    write_camera(Path("camera"), sweep[0].camera)
+    command = f"detect scenes --models {model_folder} --camera camera --depth depth --json"
+    _, output, errors = gamrec(*command.split())
+    found = {detection["object"]: detection for detection in detections_in(output)[0]}
+    assert np.allclose(found["cereal"]["pose"]["position"], sweep[0].poses[0][:3, 3], atol=0.003)
+    assert (found["leaflet"]["box"], found["leaflet"]["grasp_points"][0]["pose"]) == (None, None)
+    assert f"{factor} times too large" in errors
+    assert f"{factor} times too large" in json.loads(output)["problem"]
+    _, output, errors = gamrec(*command.split(), "--depth-scale", 0.001 / factor)
+    assert (errors, all(detection["box"] for detection in detections_in(output)[0])) == ("", True)
+
+
+def test_depth_that_disagrees_gives_no_box_and_no_grasp_frame(models, sweep):
+    result = gam.Recognizer(models["cereal"]).detect(
+        sweep[0].image, sweep[0].camera, 2 * sweep[0].depth
+    )
+    (found,) = result.detections
+    assert (found.pose, found.box, found.grasp_points[0].frame) == (None, None, None)
+    assert "factor of 2" in found.no_pose_reason
+
+
+def test_a_model_that_was_saved_in_the_wrong_unit_gives_no_pose(models, sweep):
+    root = models["cereal"].root
+    surface = replace(root.surface, size=1000 * root.surface.size)
+    model = replace(models["cereal"], parts=(replace(root, surface=surface),))
+    (found,) = gam.Recognizer(model).detect(sweep[0].image, sweep[0].camera).detections
+    assert found.pose is None
+    assert "millimetres" in found.no_pose_reason

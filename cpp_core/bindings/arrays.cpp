@@ -3,11 +3,13 @@
 namespace gam::bindings {
 namespace {
 
-constexpr int kMatchColumns = 12;
 using RowMajor = Eigen::Matrix<float, 2, 2, Eigen::RowMajor>;
 
-bool all_moderate(const Array<float>& array) {
-  return std::all_of(array.data(), array.data() + array.size(),
+/// For records of floats alone.
+template <typename Record>
+bool all_moderate(const Array<Record>& array) {
+  const auto* values = reinterpret_cast<const float*>(array.data());
+  return std::all_of(values, values + array.nbytes() / sizeof(float),
                      [](float v) { return std::abs(v) < 1e5f; });
 }
 
@@ -28,49 +30,62 @@ ImageRef to_image(const Array<uint8_t>& image) {
   return {image.data(), int(image.shape(1)), int(image.shape(0)), image.ndim() == 2 ? 1 : 3};
 }
 
-std::vector<Region> to_regions(const Array<float>& regions) {
-  std::vector<Region> out(rows_of(regions, 6, "regions must have 6 columns"));
-  require(all_moderate(regions), "a region holds an impossible number");
+std::vector<Region> to_regions(const Array<RegionRecord>& regions) {
+  require(regions.ndim() == 1 && all_moderate(regions), "a region holds an impossible number");
+  std::vector<Region> out(regions.size());
   for (size_t i = 0; i < out.size(); ++i) {
-    out[i] = {Vec2(regions.data(i, 0)), RowMajor(regions.data(i, 2))};
+    const RegionRecord& record = regions.data()[i];
+    out[i] = {Vec2(record.centre), RowMajor(record.axes[0])};
     require(out[i].axes.determinant() > 1e-3f, "a region is flat or mirrored");
   }
   return out;
 }
 
-Array<float> from_regions(const std::vector<Region>& regions) {
-  Array<float> out({regions.size(), size_t(6)});
+Array<RegionRecord> from_regions(const std::vector<Region>& regions) {
+  Array<RegionRecord> out(regions.size());
   for (size_t i = 0; i < regions.size(); ++i) {
-    Vec2::Map(out.mutable_data(i, 0)) = regions[i].centre;
-    RowMajor::Map(out.mutable_data(i, 2)) = regions[i].axes;
+    RegionRecord& record = out.mutable_data()[i];
+    Vec2::Map(record.centre) = regions[i].centre;
+    RowMajor::Map(record.axes[0]) = regions[i].axes;
   }
   return out;
 }
 
-Matches to_matches(const Array<float>& matches) {
-  Matches out(rows_of(matches, kMatchColumns, "matches must have 12 columns"));
-  require(all_moderate(matches), "a match holds an impossible number");
+Matches to_matches(const Array<MatchRecord>& matches) {
+  require(matches.ndim() == 1 && all_moderate(matches), "a match holds an impossible number");
+  Matches out(matches.size());
   for (size_t i = 0; i < out.size(); ++i) {
-    const float* row = matches.data(i, 0);
-    out[i] = {
-        int(row[0]), {Vec2(row + 1), Vec2(row + 3), RowMajor(row + 5)}, row[9], row[10], row[11]};
-    require(out[i].map.linear.determinant() > 1e-6f && out[i].radius > 0.01f,
-            "a match is flat or mirrored");
+    const MatchRecord& m = matches.data()[i];
+    const LocalMap map{Vec2(m.view_point), Vec2(m.frame_point), RowMajor(m.linear[0])};
+    require(map.linear.determinant() > 1e-6f && m.radius > 0.01f, "a match is flat or mirrored");
+    out[i] = {int(m.view), map, m.radius, m.weight, m.similarity};
   }
   return out;
 }
 
-Array<float> from_matches(const Matches& matches) {
-  Array<float> out({matches.size(), size_t(kMatchColumns)});
+Array<MatchRecord> from_matches(const Matches& matches) {
+  Array<MatchRecord> out(matches.size());
   for (size_t i = 0; i < matches.size(); ++i) {
     const Match& m = matches[i];
-    float* row = out.mutable_data(i, 0);
-    row[0] = float(m.view), row[9] = m.radius, row[10] = m.weight, row[11] = m.similarity;
-    Vec2::Map(row + 1) = m.map.from;
-    Vec2::Map(row + 3) = m.map.to;
-    RowMajor::Map(row + 5) = m.map.linear;
+    MatchRecord& record = out.mutable_data()[i];
+    record = {float(m.view), {}, {}, {}, m.radius, m.weight, m.similarity};
+    Vec2::Map(record.view_point) = m.map.from;
+    Vec2::Map(record.frame_point) = m.map.to;
+    RowMajor::Map(record.linear[0]) = m.map.linear;
   }
   return out;
+}
+
+void bind_records(py::module_& module) {
+  PYBIND11_NUMPY_DTYPE(MatchRecord, view, view_point, frame_point, linear, radius, weight,
+                       similarity);
+  PYBIND11_NUMPY_DTYPE(RegionRecord, centre, axes);
+  PYBIND11_NUMPY_DTYPE(OwnerRecord, track, view);
+  PYBIND11_NUMPY_DTYPE(EdgeRecord, position, normal, contrast);
+  module.attr("MATCH") = py::dtype::of<MatchRecord>();
+  module.attr("REGION") = py::dtype::of<RegionRecord>();
+  module.attr("OWNER") = py::dtype::of<OwnerRecord>();
+  module.attr("EDGE") = py::dtype::of<EdgeRecord>();
 }
 
 }  // namespace gam::bindings

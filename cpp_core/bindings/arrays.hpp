@@ -6,6 +6,7 @@
 #include <pybind11/stl.h>
 
 #include "base/match.hpp"
+#include "bindings/records.hpp"
 #include "image/plane.hpp"
 
 namespace gam::bindings {
@@ -32,15 +33,14 @@ Plane<T> to_plane(const Array<T>& array) {
   return plane;
 }
 
-/// Rows of x, y and the axes in row-major order.
-std::vector<Region> to_regions(const Array<float>& regions);
-Array<float> from_regions(const std::vector<Region>& regions);
+std::vector<Region> to_regions(const Array<RegionRecord>& regions);
+Array<RegionRecord> from_regions(const std::vector<Region>& regions);
 
-/// Rows of view, view x and y, frame x and y, the linear map in row-major order, radius, weight
-/// and similarity.
-Matches to_matches(const Array<float>& matches);
-Array<float> from_matches(const Matches& matches);
+Matches to_matches(const Array<MatchRecord>& matches);
+Array<MatchRecord> from_matches(const Matches& matches);
 
+void bind_records(py::module_& module);
+void bind_options(py::module_& module);
 void bind_geometry(py::module_& module);
 void bind_kernels(py::module_& module);
 void bind_matching(py::module_& module);

@@ -30,8 +30,8 @@ py::tuple find_features(const Array<uint8_t>& image, const Array<float>& inset) 
   return py::make_tuple(from_regions(regions), descriptors, strengths);
 }
 
-void check_features(const Array<float>& regions, const Array<uint8_t>& descriptors, int width,
-                    int height) {
+void check_features(const Array<RegionRecord>& regions, const Array<uint8_t>& descriptors,
+                    int width, int height) {
   require(width <= kMaxImageSide && height <= kMaxImageSide, "a view is too large");
   const std::vector<Region> shapes = to_regions(regions);
   require(
@@ -47,7 +47,8 @@ void check_features(const Array<float>& regions, const Array<uint8_t>& descripto
 }
 
 std::shared_ptr<View> make_view(const Array<uint8_t>& image, const Array<uint16_t>& inset,
-                                const Array<float>& regions, const Array<uint8_t>& descriptors) {
+                                const Array<RegionRecord>& regions,
+                                const Array<uint8_t>& descriptors) {
   auto view = std::make_shared<View>();
   const ImageRef pixels = to_image(image);
   view->inset = to_plane(inset);
@@ -122,12 +123,14 @@ void bind_matching(py::module_& module) {
       });
 
   py::class_<Matcher>(module, "Matcher")
-      .def(py::init([](const std::vector<std::shared_ptr<Model>>& models, int threads) {
+      .def(py::init([](const std::vector<std::shared_ptr<Model>>& models, int threads,
+                       const MatchOptions& options) {
              require(std::count(models.begin(), models.end(), nullptr) == 0, "a model is None");
              py::gil_scoped_release release;
-             return std::make_unique<Matcher>(Library(models.begin(), models.end()), threads);
+             return std::make_unique<Matcher>(Library(models.begin(), models.end()), threads,
+                                              options);
            }),
-           "models"_a, "threads"_a)
+           "models"_a, "threads"_a, "options"_a)
       .def("match", &match, "image"_a, "track"_a);
 }
 

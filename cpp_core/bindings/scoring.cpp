@@ -8,20 +8,20 @@ namespace gam::bindings {
 namespace {
 
 std::shared_ptr<ViewGraph> make_graph(const std::vector<Array<uint8_t>>& masks,
-                                      const Array<int32_t>& owners, const Array<float>& regions) {
+                                      const Array<OwnerRecord>& owners,
+                                      const Array<RegionRecord>& regions) {
   std::vector<Plane<uint8_t>> planes;
   for (const auto& mask : masks) planes.push_back(to_plane(mask));
   const std::vector<Region> shapes = to_regions(regions);
-  require(rows_of(owners, 2, "owners must have 2 columns") == shapes.size(),
-          "each track region needs an owner");
+  require(size_t(owners.size()) == shapes.size(), "each track region needs an owner");
   std::vector<TrackRegion> tracks;
   for (size_t i = 0; i < shapes.size(); ++i)
-    tracks.push_back({owners.at(i, 0), owners.at(i, 1), shapes[i]});
+    tracks.push_back({owners.data()[i].track, owners.data()[i].view, shapes[i]});
   py::gil_scoped_release release;
   return std::make_shared<ViewGraph>(std::move(planes), tracks);
 }
 
-ObjectMatches to_object(std::shared_ptr<ViewGraph> graph, const Array<float>& matches) {
+ObjectMatches to_object(std::shared_ptr<ViewGraph> graph, const Array<MatchRecord>& matches) {
   require(graph != nullptr, "a graph is None");
   ObjectMatches object{graph, to_matches(matches)};
   for (const Match& match : object.matches) {
@@ -36,21 +36,22 @@ void require_frame(int width, int height) {
           "a frame's sides must be 1 to 8192 pixels");
 }
 
-py::tuple score_frame(const std::vector<std::pair<std::shared_ptr<ViewGraph>, Array<float>>>& input,
-                      int width, int height, float min_evidence) {
+py::tuple score_frame(
+    const std::vector<std::pair<std::shared_ptr<ViewGraph>, Array<MatchRecord>>>& input, int width,
+    int height, const GroupOptions& options) {
   require_frame(width, height);
   std::vector<ObjectMatches> objects;
   for (const auto& [graph, matches] : input) objects.push_back(to_object(graph, matches));
   FrameScores scores;
   {
     py::gil_scoped_release release;
-    scores = score(objects, width, height, min_evidence);
+    scores = score(objects, width, height, options);
   }
   return py::make_tuple(std::move(scores.gams), std::move(scores.instances), scores.stats.ms,
                         scores.stats.counts);
 }
 
-Array<uint8_t> paint_matches(std::shared_ptr<ViewGraph> graph, const Array<float>& matches,
+Array<uint8_t> paint_matches(std::shared_ptr<ViewGraph> graph, const Array<MatchRecord>& matches,
                              int width, int height) {
   require_frame(width, height);
   const ObjectMatches object = to_object(std::move(graph), matches);
@@ -86,7 +87,7 @@ void bind_scoring(py::module_& module) {
       .def("__call__", &ConfigurationScore::operator(), "chosen"_a)
       .def("maximise_exactly", &ConfigurationScore::maximise_exactly)
       .def("maximise_genetically", &ConfigurationScore::maximise_genetically, "seed"_a);
-  module.def("score", &score_frame, "objects"_a, "width"_a, "height"_a, "min_evidence"_a);
+  module.def("score", &score_frame, "objects"_a, "width"_a, "height"_a, "options"_a);
   module.def("paint", &paint_matches, "graph"_a, "matches"_a, "width"_a, "height"_a);
 }
 

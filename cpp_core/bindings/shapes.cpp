@@ -23,16 +23,17 @@ struct Scene {
   EdgeImage image;
 };
 
-/// Edge points that the core has checked. Rows are x, y, the normal and the contrast.
+/// Edge points that the core has checked.
 struct Points {
   EdgePoints list;
 };
 
-Points to_points(const Array<float>& rows) {
-  Points points{EdgePoints(rows_of(rows, 5, "edge points must have 5 columns"))};
+Points to_points(const Array<EdgeRecord>& records) {
+  Points points{EdgePoints(records.size())};
   for (size_t i = 0; i < points.list.size(); ++i) {
+    const EdgeRecord& record = records.data()[i];
     const EdgePoint& p =
-        points.list[i] = {Vec2(rows.data(i, 0)), Vec2(rows.data(i, 2)), rows.at(i, 4)};
+        points.list[i] = {Vec2(record.position), Vec2(record.normal), record.contrast};
     require((p.position.array().abs() < 8192).all() && std::abs(p.normal.norm() - 1) < 0.01f &&
                 p.contrast >= 0,
             "an edge point holds an impossible number");
@@ -40,14 +41,13 @@ Points to_points(const Array<float>& rows) {
   return points;
 }
 
-Array<float> from_points(const EdgePoints& points) {
-  Array<float> rows({points.size(), size_t(5)});
+Array<EdgeRecord> from_points(const EdgePoints& points) {
+  Array<EdgeRecord> records(points.size());
   for (size_t i = 0; i < points.size(); ++i) {
-    Vec2::Map(rows.mutable_data(i, 0)) = points[i].position;
-    Vec2::Map(rows.mutable_data(i, 2)) = points[i].normal;
-    rows.mutable_at(i, 4) = points[i].contrast;
+    const auto& [position, normal, contrast] = points[i];
+    records.mutable_data()[i] = {{position.x(), position.y()}, {normal.x(), normal.y()}, contrast};
   }
-  return rows;
+  return records;
 }
 
 bool moderate(std::initializer_list<float> values) {
@@ -63,7 +63,7 @@ SearchRange make_range(const Vec2& centre, const Eigen::Matrix2f& half_axes, con
   return {centre, half_axes, arm, angles.first, angles.second, scales.first, scales.second};
 }
 
-ShapeModel make_shape(const Array<float>& points, const Array<uint8_t>& isolated,
+ShapeModel make_shape(const Array<EdgeRecord>& points, const Array<uint8_t>& isolated,
                       const Array<uint8_t>& image) {
   const Points edges = to_points(points);
   const ImageRef first = to_image(isolated), second = to_image(image);

@@ -6,7 +6,7 @@
 namespace gam::bindings {
 namespace {
 
-py::tuple filter(const Array<float>& rows, float gam_threshold, float inlier_threshold) {
+py::tuple filter(const Array<MatchRecord>& rows, float gam_threshold, float inlier_threshold) {
   require(gam_threshold > 0 && inlier_threshold > 0, "thresholds must be positive");
   const Matches matches = to_matches(rows);
   TwoViewResult result;

@@ -6,16 +6,8 @@ namespace {
 /// A place lies on an instance if this share of its GAMs, by size, says so.
 constexpr float kVote = 0.35f;
 
-/// A candidate needs this share of its evidence in places that are still free.
-constexpr float kOwnShare = 0.5f;
-
-/// A candidate that shows less of its object may be an untaught face, which reaches this share of
-/// the radius past the other's rim.
-constexpr float kWhole = 0.6f, kUntaughtFace = 0.2f;
-
-/// A candidate under this share of the other's evidence is faint. It is an echo if the first share
-/// of it lies on the other; a stronger one, the second.
-constexpr float kFaint = 0.25f, kFaintEcho = 0.55f, kStrongEcho = 0.7f;
+/// A candidate that shows less of its object may be one more side of a better copy.
+constexpr float kWhole = 0.6f;
 
 /// The share of a candidate's places that lie where the views of `other` put the object.
 float share_within(const Candidate& candidate, const Instance& other, const ViewGraph& graph,
@@ -25,17 +17,17 @@ float share_within(const Candidate& candidate, const Instance& other, const View
   float votes = 0;
   for (int g : other.gams) to_views.push_back(gams[g].overall.inverse()), votes += gams[g].size;
   float within = 0, total = 1e-6f;
-  for (const Place& place : candidate.places) {
-    Vec2 point = kPitch * Vec2(place.index % grid_width, place.index / grid_width);
+  for (const Sample& sample : candidate.samples) {
+    Vec2 point = kPitch * Vec2(sample.index % grid_width, sample.index / grid_width);
     const Vec2 inward = other.centre - point;
     point += inward * std::min(1.f, margin * other.reach / (inward.norm() + 1e-3f));
-    total += std::abs(place.evidence);
+    total += std::abs(sample.evidence);
     float inside = 0;
     for (size_t k = 0; k < to_views.size(); ++k) {
       const Gam& gam = gams[other.gams[k]];
       if (graph.silhouette(gam.view).mask.at(to_views[k](point))) inside += gam.size;
     }
-    if (inside > kVote * votes) within += std::abs(place.evidence);
+    if (inside > kVote * votes) within += std::abs(sample.evidence);
   }
   return within / total;
 }
@@ -60,38 +52,43 @@ bool shows_too(const Instance& other, const Gam& part, const ObjectMatches& obje
 }  // namespace
 
 void arbitrate(std::vector<Candidate>& candidates, const std::vector<ObjectMatches>& objects,
-               const std::vector<std::vector<Gam>>& gams, Plane<int>& owners, float min_evidence) {
-  std::stable_sort(candidates.begin(), candidates.end(),
-                   [](const Candidate& a, const Candidate& b) { return a.merit > b.merit; });
+               const std::vector<std::vector<Gam>>& gams, Plane<int>& owners,
+               const GroupOptions& options) {
+  std::stable_sort(
+      candidates.begin(), candidates.end(),
+      [](const Candidate& a, const Candidate& b) { return a.explained > b.explained; });
   for (size_t i = 0; i < candidates.size(); ++i) {
     Instance& instance = candidates[i].instance;
     float own = 0;
-    for (const Place& place : candidates[i].places)
-      own += owners.pixels[place.index] ? 0 : place.evidence;
-    bool shadowed = own < kOwnShare * instance.evidence;
-    for (size_t j = 0; j < i && !shadowed && own >= min_evidence / 2; ++j) {
-      // A print that the object repeats elsewhere gives an echo of it, on the object itself.
+    for (const Sample& sample : candidates[i].samples)
+      own += owners.pixels[sample.index] ? 0 : sample.evidence;
+    bool shadowed = own < options.own_share * instance.evidence;
+    for (size_t j = 0; j < i && !shadowed && own >= options.min_evidence / 2; ++j) {
+      // A print that the object repeats elsewhere gives a duplicate, on the object itself.
       const Instance& other = candidates[j].instance;
       if (!other.accepted || other.object != instance.object) continue;
       const auto& own_gams = gams[other.object];
       const bool same_side = std::any_of(other.gams.begin(), other.gams.end(), [&](int g) {
         return own_gams[g].view == own_gams[instance.gams[0]].view;
       });
-      // A lid seen from higher up than taught fits the rest badly, but it is no second lid.
+      // A side that was taught only at a slant does not fit the other sides, and stands out of
+      // their views. It is a second copy only if the better one shows that side as well.
       const bool face = candidates[i].shown < kWhole &&
                         (!same_side || !shows_too(other, own_gams[instance.gams[0]],
                                                   objects[other.object], own_gams));
-      const float share = share_within(candidates[i], other, *objects[other.object].graph,
-                                       gams[other.object], owners.width, face ? kUntaughtFace : 0);
-      shadowed =
-          own < kFaint * other.evidence ? share > kFaintEcho : share > kStrongEcho && !same_side;
+      const float share =
+          share_within(candidates[i], other, *objects[other.object].graph, gams[other.object],
+                       owners.width, face ? options.unseen_side_margin : 0);
+      shadowed = own < options.faint_share * other.evidence
+                     ? share > options.faint_duplicate_share
+                     : share > options.duplicate_share && !same_side;
     }
     instance.evidence = shadowed ? 0 : own;
-    instance.accepted = !shadowed && own >= min_evidence;
+    instance.accepted = !shadowed && own >= options.min_evidence;
     if (!instance.accepted) continue;
     // Plain regions are too unsure to keep another object out.
-    for (const Place& place : candidates[i].places)
-      owners.pixels[place.index] |= place.evidence != 0;
+    for (const Sample& sample : candidates[i].samples)
+      owners.pixels[sample.index] |= sample.evidence != 0;
   }
 }
 

@@ -10,23 +10,9 @@ namespace {
 /// So many regions stand for a GAM, which bounds the cubic cost of counting triples.
 constexpr size_t kSpread = 14;
 
-/// Bending and depth explain an error of this share of the distance, plus this share of the
-/// object's radius.
-constexpr float kBending = 0.5f, kLinkError = 0.06f;
-
-/// Wrongly placed GAMs keep about 0.6 of their triples by chance, so the paper's threshold of 0.2
-/// is taken as the share of violations that is allowed.
-constexpr float kNeutral = 0.8f;
-
 /// Unconnected GAMs conflict if they put the centre this share of the radius apart, or differ this
 /// much in scale.
 constexpr float kApart = 0.6f, kScaleRatio = 1.7f;
-
-/// The largest dissimilarity within a GAM, in region radii.
-constexpr float kGamRadii = 2;
-
-/// A common view must show this share of both GAMs.
-constexpr float kCommonShare = 0.25f;
 
 Gam summarise(const ViewGraph& graph, const Matches& matches, std::vector<int> members) {
   Matches own;
@@ -62,7 +48,8 @@ float cross(const Vec2& a, const Vec2& b) { return a.x() * b.y() - a.y() * b.x()
 /// Sidedness cannot tell two copies side by side from one stretched object; distances can. This
 /// is the median error of predicting each region from the nearest of the other set, in parts of
 /// what bending and depth could explain.
-float stretch(const std::vector<LocalMap>& a, const std::vector<LocalMap>& b, float reach) {
+float stretch(const std::vector<LocalMap>& a, const std::vector<LocalMap>& b, float reach,
+              const GroupOptions& options) {
   std::vector<float> errors;
   for (const LocalMap& p : b) {
     const LocalMap& q =
@@ -74,16 +61,19 @@ float stretch(const std::vector<LocalMap>& a, const std::vector<LocalMap>& b, fl
     const Vec2 miss = p.to - q.to - p.linear * way;
     const float share = std::clamp(miss.dot(fold) / (fold.squaredNorm() + 1e-6f), 0.f, 1.f);
     const float error = (miss - share * fold).norm() / std::sqrt(p.scale() * q.scale());
-    errors.push_back(error / (kBending * way.norm() + kLinkError * reach));
+    errors.push_back(error / (options.bending * way.norm() + options.link_error * reach));
   }
   std::nth_element(errors.begin(), errors.begin() + errors.size() / 2, errors.end());
   return errors[errors.size() / 2];
 }
 
-float in_common_view(const std::vector<LocalMap>& a, const std::vector<LocalMap>& b, float reach) {
-  const float kept = sidedness(a, b);
-  const float sides = ramp(kept, kNeutral, 1) - ramp(kept, kNeutral, 0.6f);
-  const float error = std::min(stretch(a, b, reach), stretch(b, a, reach));
+float in_common_view(const std::vector<LocalMap>& a, const std::vector<LocalMap>& b, float reach,
+                     const GroupOptions& options) {
+  const float kept = options.use_sidedness ? sidedness(a, b, options) : 1;
+  const float sides =
+      ramp(kept, options.neutral_sidedness, 1) - ramp(kept, options.neutral_sidedness, 0.6f);
+  if (!options.use_distances) return sides;
+  const float error = std::min(stretch(a, b, reach, options), stretch(b, a, reach, options));
   return std::min(sides, 1 - 2 * ramp(error, 0.5f, 1.5f));
 }
 
@@ -102,7 +92,8 @@ float unconnected(const ViewGraph& graph, const Gam& a, const Gam& b) {
 
 }  // namespace
 
-std::vector<Gam> build_gams(const ViewGraph& graph, const Matches& matches, float frame_size) {
+std::vector<Gam> build_gams(const ViewGraph& graph, const Matches& matches, float frame_size,
+                            const GroupOptions& options) {
   std::map<int, std::vector<int>> by_view;
   for (size_t i = 0; i < matches.size(); ++i) by_view[matches[i].view].push_back(int(i));
   std::vector<Gam> gams;
@@ -114,7 +105,8 @@ std::vector<Gam> build_gams(const ViewGraph& graph, const Matches& matches, floa
       radius += matches[id].radius * (1 + matches[id].map.scale()) / 2 / float(ids.size());
     }
     // The paper's threshold alone would join small copies that touch.
-    for (auto& members : group(own, std::min(frame_size / 15, kGamRadii * radius))) {
+    for (auto& members :
+         group(own, std::min(frame_size / 15, options.gam_threshold_radii * radius))) {
       for (int& member : members) member = ids[member];
       gams.push_back(summarise(graph, matches, std::move(members)));
     }
@@ -136,7 +128,8 @@ std::vector<LocalMap> transfer(const ViewGraph& graph, const std::vector<LocalMa
   return moved;
 }
 
-float sidedness(const std::vector<LocalMap>& a, const std::vector<LocalMap>& b) {
+float sidedness(const std::vector<LocalMap>& a, const std::vector<LocalMap>& b,
+                const GroupOptions& options) {
   int kept = 0, total = 0;
   const auto count = [&](const std::vector<LocalMap>& ones, const std::vector<LocalMap>& pairs) {
     for (size_t i = 0; i < pairs.size(); ++i) {
@@ -155,14 +148,16 @@ float sidedness(const std::vector<LocalMap>& a, const std::vector<LocalMap>& b) 
     }
   };
   count(a, b), count(b, a);
-  return total ? float(kept) / float(total) : kNeutral;
+  return total ? float(kept) / float(total) : options.neutral_sidedness;
 }
 
-float compatibility(const ViewGraph& graph, const Gam& a, const Gam& b) {
-  if (a.view == b.view) return in_common_view(a.spread, b.spread, graph.silhouette(a.view).reach);
+float compatibility(const ViewGraph& graph, const Gam& a, const Gam& b,
+                    const GroupOptions& options) {
+  if (a.view == b.view)
+    return in_common_view(a.spread, b.spread, graph.silhouette(a.view).reach, options);
   // The paper compares in either GAM's view. Two faces of a box may only meet in a third.
   int common = -1;
-  float most = kCommonShare;
+  float most = options.common_view_share;
   for (int view = 0; view < graph.size(); ++view) {
     const float shown =
         std::min(a.shown[view], b.shown[view]) + 0.1f * (view == a.view || view == b.view);
@@ -170,7 +165,8 @@ float compatibility(const ViewGraph& graph, const Gam& a, const Gam& b) {
   }
   if (common < 0) return unconnected(graph, a, b);
   return in_common_view(transfer(graph, a.spread, a.view, common),
-                        transfer(graph, b.spread, b.view, common), graph.silhouette(common).reach);
+                        transfer(graph, b.spread, b.view, common), graph.silhouette(common).reach,
+                        options);
 }
 
 }  // namespace gam

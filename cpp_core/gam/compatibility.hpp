@@ -1,6 +1,7 @@
 // Sections 5.1 and 5.2: transfer between views, and the compatibility of two GAMs.
 #pragma once
 
+#include "gam/options.hpp"
 #include "gam/view_graph.hpp"
 
 namespace gam {
@@ -15,16 +16,19 @@ struct Gam {
 };
 
 /// Groups each view's matches. Largest GAM first.
-std::vector<Gam> build_gams(const ViewGraph& graph, const Matches& matches, float frame_size);
+std::vector<Gam> build_gams(const ViewGraph& graph, const Matches& matches, float frame_size,
+                            const GroupOptions& options = {});
 
 /// The maps, as if they had been matched from view `to`. Those that no track carries are left out.
 std::vector<LocalMap> transfer(const ViewGraph& graph, const std::vector<LocalMap>& maps, int from,
                                int to);
 
 /// The share of triples, one region from one set and two from the other, that keep their sidedness.
-float sidedness(const std::vector<LocalMap>& a, const std::vector<LocalMap>& b);
+float sidedness(const std::vector<LocalMap>& a, const std::vector<LocalMap>& b,
+                const GroupOptions& options = {});
 
 /// From -1, for GAMs that cannot belong to one instance, through 0, if nothing is known, to 1.
-float compatibility(const ViewGraph& graph, const Gam& a, const Gam& b);
+float compatibility(const ViewGraph& graph, const Gam& a, const Gam& b,
+                    const GroupOptions& options = {});
 
 }  // namespace gam

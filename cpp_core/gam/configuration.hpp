@@ -27,9 +27,10 @@ class ConfigurationScore {
   /// The paper's genetic algorithm, with each child climbing to its local optimum.
   Configuration maximise_genetically(uint32_t seed) const;
 
- private:
+  /// Flips the best GAM until none helps.
   Configuration climb(Configuration chosen) const;
 
+ private:
   Eigen::VectorXd sizes_;
   Eigen::MatrixXd pairs_;  ///< What two GAMs add together. Symmetric, with a zero diagonal.
 };

@@ -12,23 +12,19 @@ namespace {
 /// Enough for hundreds of copies. It bounds the table of compatibilities.
 constexpr size_t kMostGams = 1024;
 
-/// Smaller GAMs are ignored. Up to the second size they are often chance, and count in part.
-constexpr float kLeastGam = 0.5f, kSureGam = 3;
-
 /// Other views that match a place confirm it, but are no independent witnesses: they add this share
 /// of up to so many views.
 constexpr float kConfirmation = 0.15f, kMaxConfirming = 1.5f;
-
-/// Evidence is scaled by this base, plus this much for the share of the object that matched.
-constexpr float kShownBase = 0.5f, kShownGain = 1.5f;
 
 /// Regions are painted this much larger than their pitch; the second only towards the rim.
 constexpr float kPaintedInside = 1.3f, kPaintedToRim = 2.2f;
 
 /// The best configuration, then the best of the remaining GAMs, and so on.
-std::vector<Instance> configurations(const ViewGraph& graph, const std::vector<Gam>& gams) {
+std::vector<Instance> configurations(const ViewGraph& graph, const std::vector<Gam>& gams,
+                                     const GroupOptions& options) {
   std::vector<int> left;
-  for (size_t i = 0; i < std::min(gams.size(), kMostGams) && gams[i].size > kLeastGam; ++i)
+  for (size_t i = 0; i < std::min(gams.size(), kMostGams) && gams[i].size > options.min_gam_size;
+       ++i)
     left.push_back(int(i));
   Eigen::MatrixXf known = Eigen::MatrixXf::Constant(left.size(), left.size(), NAN);
   std::vector<Instance> found;
@@ -40,12 +36,15 @@ std::vector<Instance> configurations(const ViewGraph& graph, const std::vector<G
       sizes[i] = gams[left[i]].size;
       for (int j = 0; j < i; ++j) {
         float& value = known(left[i], left[j]);
-        if (std::isnan(value)) value = compatibility(graph, gams[left[j]], gams[left[i]]);
+        if (std::isnan(value)) value = compatibility(graph, gams[left[j]], gams[left[i]], options);
         pairs(i, j) = pairs(j, i) = value;
       }
     }
     const ConfigurationScore score(sizes, pairs);
-    const Configuration best = score.maximise();
+    const Configuration best = options.merge_all    ? ~Configuration(0) >> (kMaxGams - n)
+                               : options.merge_none ? 1
+                               : options.maximise   ? score.maximise()
+                                                    : score.climb(1);
     Instance instance;
     instance.score = float(score(best));
     for (int i = n - 1; i >= 0; --i) {
@@ -60,7 +59,7 @@ std::vector<Instance> configurations(const ViewGraph& graph, const std::vector<G
 
 /// Spreads a configuration's evidence over the frame. `slots` is all zero before and after.
 Candidate measure(Instance instance, const ObjectMatches& object, const std::vector<Gam>& gams,
-                  Plane<int>& slots) {
+                  Plane<int>& slots, const GroupOptions& options) {
   Candidate out;
   float total = 0, expected = 0;
   for (int g : instance.gams) {
@@ -71,38 +70,40 @@ Candidate measure(Instance instance, const ObjectMatches& object, const std::vec
     instance.centre += trust * gam.overall(silhouette.centre);
     instance.reach += trust * gam.overall.scale() * silhouette.reach;
     expected += trust * square(gam.overall.scale() / kPitch) * silhouette.area;
-    const float belief = ramp(gam.size, 0, kSureGam);
+    const float reliability = ramp(gam.size, 0, options.sure_gam_size);
     for (int member : gam.members) {
       const Match& match = object.matches[member];
       const float density =
-          belief * match.weight * square(kPitch / (2 * match.radius * match.map.scale()));
+          reliability * match.weight * square(kPitch / (2 * match.radius * match.map.scale()));
       over_region(match, 1, slots, kPitch, [&](int x, int y, const Vec2&) {
         int& slot = slots.row(y)[x];
         if (!slot)
-          out.places.push_back({y * slots.width + x, 0, density, 0}), slot = int(out.places.size());
-        Place& place = out.places[slot - 1];
-        place.evidence += density;
-        place.best = std::max(place.best, density);
-        place.similarity = std::max(place.similarity, match.similarity);
+          out.samples.push_back({y * slots.width + x, 0, density, 0}),
+              slot = int(out.samples.size());
+        Sample& sample = out.samples[slot - 1];
+        sample.evidence += density;
+        sample.best = std::max(sample.best, density);
+        sample.similarity = std::max(sample.similarity, match.similarity);
       });
     }
   }
   instance.centre /= total, instance.reach /= total, expected /= total;
   float explained = 0;
-  for (Place& place : out.places) {
-    slots.pixels[place.index] = 0;
-    explained += place.similarity;
+  for (Sample& sample : out.samples) {
+    slots.pixels[sample.index] = 0;
+    explained += sample.similarity;
   }
   // What should be visible and did not match counts against an object.
   const float shown =
-      std::min(1.f, out.places.size() / std::min(expected, float(slots.pixels.size())));
+      std::min(1.f, out.samples.size() / std::min(expected, float(slots.pixels.size())));
   out.shown = shown;
-  out.merit = explained * std::pow(shown, 0.25f);
-  for (Place& place : out.places) {
+  out.explained = explained * std::pow(shown, 0.25f);
+  for (Sample& sample : out.samples) {
     const float confirmed =
-        std::min(place.evidence - place.best, kMaxConfirming * std::abs(place.best));
-    place.evidence = (place.best + kConfirmation * confirmed) * (kShownBase + kShownGain * shown);
-    instance.evidence += place.evidence;
+        std::min(sample.evidence - sample.best, kMaxConfirming * std::abs(sample.best));
+    sample.evidence = (sample.best + kConfirmation * confirmed) *
+                      (options.shown_base + options.shown_gain * shown);
+    instance.evidence += sample.evidence;
   }
   out.instance = std::move(instance);
   return out;
@@ -111,23 +112,24 @@ Candidate measure(Instance instance, const ObjectMatches& object, const std::vec
 }  // namespace
 
 FrameScores score(const std::vector<ObjectMatches>& objects, int width, int height,
-                  float min_evidence) {
+                  const GroupOptions& options) {
   FrameScores out;
   Stopwatch watch(out.stats);
   for (const auto& object : objects) {
-    out.gams.push_back(build_gams(*object.graph, object.matches, float(std::max(width, height))));
+    out.gams.push_back(
+        build_gams(*object.graph, object.matches, float(std::max(width, height)), options));
     out.stats.counts["gams"] += long(out.gams.back().size());
   }
   watch.lap("grouping");
   Plane<int> grid(int(width / kPitch) + 1, int(height / kPitch) + 1);
   std::vector<Candidate> candidates;
   for (size_t i = 0; i < objects.size(); ++i) {
-    for (Instance& instance : configurations(*objects[i].graph, out.gams[i])) {
+    for (Instance& instance : configurations(*objects[i].graph, out.gams[i], options)) {
       instance.object = int(i);
-      candidates.push_back(measure(std::move(instance), objects[i], out.gams[i], grid));
+      candidates.push_back(measure(std::move(instance), objects[i], out.gams[i], grid, options));
     }
   }
-  arbitrate(candidates, objects, out.gams, grid, min_evidence);
+  arbitrate(candidates, objects, out.gams, grid, options);
   for (Candidate& candidate : candidates) out.instances.push_back(std::move(candidate.instance));
   watch.lap("configurations");
   return out;

@@ -31,7 +31,7 @@ struct ObjectMatches {
 
 /// The second stage: from region matches to instances.
 FrameScores score(const std::vector<ObjectMatches>& objects, int width, int height,
-                  float min_evidence);
+                  const GroupOptions& options = {});
 
 /// Sets the pixels that an instance's matches cover on the object.
 void paint(const ObjectMatches& object, Plane<uint8_t>& mask);

@@ -11,6 +11,7 @@ namespace {
 
 constexpr float kRegionsPerView = 300;
 constexpr size_t kSeedsPerPair = 150;
+constexpr MatchOptions kOptions;
 
 /// A wrong track misleads every later recognition, so small growths are left out.
 constexpr float kMinEvidence = 4;
@@ -25,9 +26,10 @@ std::vector<Growth> match_pair(const Model& model, int source, int target,
   for (size_t i = 0; i < seeds.size() && i < kSeedsPerPair; ++i) {
     Seed seed = seeds[i];
     const auto holds = [&](const Growth& growth) { return growth.holds(source, seed.map); };
-    if (std::any_of(growths.begin(), growths.end(), holds) || !verify(view, other.image, seed))
+    if (std::any_of(growths.begin(), growths.end(), holds) ||
+        !verify(view, other.image, seed, kOptions))
       continue;
-    Growth growth(view, source, level, other.image, growths);
+    Growth growth(view, source, level, other.image, growths, kOptions);
     growth.plant(seed.map);
     growth.explore();
     if (growth.evidence() > kMinEvidence) growths.push_back(std::move(growth));

@@ -6,9 +6,6 @@
 namespace gam {
 namespace {
 
-/// Neighbours that misplace each other by this share of the pitch, in sum, disagree.
-constexpr float kDisagreement = 0.6f;
-
 /// Neighbours vouch for each other fully within the first error in steps, and not beyond the
 /// second.
 constexpr float kCloseError = 0.5f, kFarError = 2;
@@ -30,18 +27,18 @@ bool Growth::contract() {
       const Match& neighbour = matches_[index];
       const float error =
           disagreement(match.map, neighbour.map) + disagreement(neighbour.map, match.map);
-      vote += (error < kDisagreement * pitch_ ? 1 : -1) * nearness *
-              (0.05f + std::abs(notes_[index].evidence));
+      vote += (error < options_->max_disagreement * pitch_ ? 1 : -1) * nearness *
+              (0.05f + std::abs(photometry_[index].evidence));
     });
     if (vote < 0) doubtful.push_back(cell);
   }
   for (int cell : doubtful) {
     const int index = std::exchange(cells_.pixels[cell].match, -1);
     if (index + 1 < int(matches_.size())) {
-      matches_[index] = matches_.back(), notes_[index] = notes_.back();
+      matches_[index] = matches_.back(), photometry_[index] = photometry_.back();
       cells_.pixels[cell_at(matches_[index].map.from)].match = index;
     }
-    matches_.pop_back(), notes_.pop_back();
+    matches_.pop_back(), photometry_.pop_back();
     cells_.pixels[cell].support = 0;
     frontier_.emplace(0.f, cell);
   }
@@ -53,7 +50,7 @@ void Growth::weigh() {
   // failed. True ones are surrounded by neighbours that agree to a fraction of a pixel.
   for (size_t i = 0; i < matches_.size(); ++i) {
     Match& match = matches_[i];
-    if (notes_[i].evidence == 0) continue;
+    if (photometry_[i].evidence == 0) continue;
     float agreeing = 0, refuting = 0;
     each_neighbour(cell_at(match.map.from), [&](int other, float nearness) {
       const Cell& cell = cells_.pixels[other];
@@ -65,9 +62,9 @@ void Growth::weigh() {
       const float error =
           (disagreement(match.map, map) + disagreement(map, match.map)) / (2 * step_);
       agreeing += nearness * ramp(error, kFarError, kCloseError) *
-                  std::min(1.f, kPlainVoucher + std::abs(notes_[cell.match].evidence));
+                  std::min(1.f, kPlainVoucher + std::abs(photometry_[cell.match].evidence));
     });
-    match.weight = notes_[i].evidence * (agreeing + kLoneShare) / (agreeing + refuting + 1);
+    match.weight = photometry_[i].evidence * (agreeing + kLoneShare) / (agreeing + refuting + 1);
   }
   evidence_ = evidence_of(matches_);
 }

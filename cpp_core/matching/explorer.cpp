@@ -8,30 +8,21 @@ constexpr float kClaimPitch = 8;
 /// A seed is refined in steps of this many keypoint sigmas, from a rough linear map.
 constexpr float kSeedStep = 0.9f, kSeedShapeSpread = 0.2f;
 
-/// Correlations before and after refinement, and the agreement of hues, that a seed needs.
-constexpr float kSeedStart = 0.55f, kSeedCorrelation = 0.8f, kSeedHue = 0.2f;
-
 /// The step, in keypoint sigmas, up to which a weak growth is tried again with larger regions.
 constexpr float kCoarseStep = 0.7f;
 
-/// The evidence from which a growth is kept, leads to other views, is filled, and claims its place.
-constexpr float kWorthKeeping = 0.5f, kWorthHandingOver = 1.5f, kWorthFilling = 3, kConvincing = 10;
-
-/// Views tried after each growth, and the weight of tracked matches that one needs.
-constexpr int kHandOverViews = 2;
-constexpr float kLeastPromise = 0.3f;
-
 }  // namespace
 
-bool verify(const View& view, const Pyramid& frame, Seed& seed) {
+bool verify(const View& view, const Pyramid& frame, Seed& seed, const MatchOptions& options) {
   const float scale = seed.map.scale();
   const float step =
       std::max({kSeedStep * seed.sigma / scale, Pyramid::step(0) / scale, Pyramid::step(0)});
   ModelPatch patch(view, seed.map.from, step);
   if (patch.coverage() < 0.4f) return false;
-  const float correlation = patch.refine(frame, seed.map, {1, kSeedShapeSpread}, kSeedStart);
-  return correlation > kSeedCorrelation &&
-         ColourPair(view, frame, seed.map, step).agreement() > kSeedHue;
+  const float correlation =
+      patch.refine(frame, seed.map, {1, kSeedShapeSpread}, options.seed_start_correlation);
+  return correlation > options.seed_correlation &&
+         ColourPair(view, frame, seed.map, step).agreement() > options.seed_hue_agreement;
 }
 
 bool Explorer::worth_trying(const Seed& seed) const {
@@ -40,14 +31,14 @@ bool Explorer::worth_trying(const Seed& seed) const {
 
 void Explorer::run(Probe& probe) const {
   Seed& seed = probe.seed;
-  if (!verify(*model_.views[seed.view], frame_, seed)) return;
+  if (!verify(*model_.views[seed.view], frame_, seed, options_)) return;
   Growth& growth = probe.growth.emplace(start(seed.view, seed.map));
   growth.plant(seed.map);
   probe.unfinished = growth.probe();
   // A blurred frame, or a smooth object, matches only with larger regions.
   const float own_level = Pyramid::level_for(kCoarseStep * seed.sigma / seed.map.scale());
   const int coarser = std::min(int(std::lround(own_level)) - growth.level(), 2);
-  if (probe.unfinished || growth.evidence() > kWorthFilling || coarser < 1) return;
+  if (probe.unfinished || growth.evidence() > options_.fill_evidence || coarser < 1) return;
   Growth coarse = start(seed.view, seed.map, coarser);
   coarse.plant(seed.map);
   probe.unfinished = coarse.probe();
@@ -57,27 +48,27 @@ void Explorer::run(Probe& probe) const {
 void Explorer::finish(Probe& probe) {
   if (!probe.growth || !worth_trying(probe.seed)) return;
   if (probe.unfinished) probe.growth->explore();
-  if (keep(std::move(*probe.growth)) && growths_.back().evidence() > kWorthHandingOver) {
-    hand_over(growths_.size() - 1, kHandOverViews);
+  if (keep(std::move(*probe.growth)) && growths_.back().evidence() > options_.hand_over_evidence) {
+    hand_over(growths_.size() - 1, options_.hand_over_views);
   }
 }
 
 Growth Explorer::start(int view, const LocalMap& map, int coarser) const {
-  const int level = level_for(model_.graph->silhouette(view), map, frame_) + coarser;
-  return Growth(*model_.views[view], view, level, frame_, growths_);
+  const int level = level_for(model_.graph->silhouette(view), map, frame_, options_) + coarser;
+  return Growth(*model_.views[view], view, level, frame_, growths_, options_);
 }
 
 bool Explorer::keep(Growth growth) {
-  if (growth.evidence() < kWorthKeeping) return false;
-  if (growth.evidence() > kWorthFilling) growth.fill();
-  if (growth.evidence() > kConvincing) claim(growth);
+  if (growth.evidence() < options_.keep_evidence) return false;
+  if (growth.evidence() > options_.fill_evidence) growth.fill();
+  if (growth.evidence() > options_.claim_evidence) claim(growth);
   growths_.push_back(std::move(growth));
   return true;
 }
 
 void Explorer::hand_over(size_t growth_index, int most_views) {
   struct Candidate {
-    float promise = 0;
+    float support = 0;
     std::vector<std::pair<float, LocalMap>> starts;
   };
   std::vector<Candidate> candidates(model_.views.size());
@@ -88,17 +79,17 @@ void Explorer::hand_over(size_t growth_index, int most_views) {
       const LocalMap map = link.map.at(match.map.from).inverse().then(match.map);
       if (!model_.graph->silhouette(link.view).mask.at(map.from) || held(link.view, map)) continue;
       // The less a view is distorted, the nearer it is to the frame's point of view.
-      const float promise = match.weight / square(tilt_of(map.linear));
-      candidates[link.view].promise += promise;
-      candidates[link.view].starts.emplace_back(promise, map);
+      const float support = match.weight / square(tilt_of(map.linear));
+      candidates[link.view].support += support;
+      candidates[link.view].starts.emplace_back(support, map);
     }
   }
   for (int round = 0; round < most_views; ++round) {
     const auto best = std::max_element(
         candidates.begin(), candidates.end(),
-        [](const Candidate& a, const Candidate& b) { return a.promise < b.promise; });
-    if (best->promise < kLeastPromise) return;
-    best->promise = 0;
+        [](const Candidate& a, const Candidate& b) { return a.support < b.support; });
+    if (best->support < options_.hand_over_weight) return;
+    best->support = 0;
     auto& starts = best->starts;
     std::stable_sort(starts.begin(), starts.end(),
                      [](const auto& a, const auto& b) { return a.first > b.first; });

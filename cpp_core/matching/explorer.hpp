@@ -18,7 +18,8 @@ class Explorer {
     bool unfinished = false;
   };
 
-  Explorer(const Model& model, const Pyramid& frame) : model_(model), frame_(frame) {}
+  Explorer(const Model& model, const Pyramid& frame, const MatchOptions& options)
+      : model_(model), frame_(frame), options_(options) {}
   Explorer(const Explorer&) = delete;
 
   bool worth_trying(const Seed& seed) const;
@@ -41,6 +42,7 @@ class Explorer {
 
   const Model& model() const { return model_; }
   const Pyramid& frame() const { return frame_; }
+  const MatchOptions& options() const { return options_; }
   const std::vector<Growth>& growths() const { return growths_; }
 
  private:
@@ -49,11 +51,12 @@ class Explorer {
 
   const Model& model_;
   const Pyramid& frame_;
+  const MatchOptions& options_;
   std::vector<Growth> growths_;
   Plane<uint8_t> claims_;
 };
 
 /// Refines a seed at its own scale. False if the images disagree there.
-bool verify(const View& view, const Pyramid& frame, Seed& seed);
+bool verify(const View& view, const Pyramid& frame, Seed& seed, const MatchOptions& options);
 
 }  // namespace gam

@@ -7,17 +7,19 @@
 namespace gam {
 
 /// What is remembered of a growth.
-struct Trail {
+struct TrackedView {
   int view;
   float evidence;
   std::vector<LocalMap> anchors;
   Vec2 velocity;  ///< Pixels a frame.
 };
 
-/// Grows each trail again in the explorer's frame. Returns the velocity of each growth it made.
-std::vector<Vec2> follow(const std::vector<Trail>& trails, Explorer& explorer);
+/// Grows each tracked view again in the explorer's frame. Returns the velocity of each growth it
+/// made.
+std::vector<Vec2> follow(const std::vector<TrackedView>& tracked, Explorer& explorer);
 
-/// The trails that the explorer's growths leave, strongest first.
-std::vector<Trail> trails_of(const Explorer& explorer, const std::vector<Vec2>& velocities);
+/// The tracked views that the explorer's growths leave, strongest first.
+std::vector<TrackedView> tracked_views_of(const Explorer& explorer,
+                                          const std::vector<Vec2>& velocities);
 
 }  // namespace gam

@@ -5,18 +5,13 @@ namespace {
 
 constexpr Prior kPrior{1.5f, 0.1f};
 constexpr int kMaxTries = 2;
-constexpr int kMaxRounds = 3;
 constexpr size_t kProbeMatches = 14;
-constexpr float kMaxTilt = 7;
 constexpr float kMinCoverage = 0.35f;
 
-/// Below this deviation of grey values a patch is mostly noise.
-constexpr float kMinContrast = 2.5f;
-
-/// Neighbours with less evidence than this cannot forecast a plain region.
+/// Neighbours with less evidence than this cannot prediction a plain region.
 constexpr float kTexturedEnough = 0.5f;
 
-/// Squared pitches within which matches weigh alike in a wide forecast.
+/// Squared pitches within which matches weigh alike in a wide prediction.
 constexpr float kWideReach = 4;
 
 /// A weaker growth does not keep later ones off its regions.
@@ -25,28 +20,19 @@ constexpr float kBlockingEvidence = 2;
 /// A patch with this contrast that fails to match speaks against its neighbours.
 constexpr float kClearContrast = 10;
 
-/// What a region needs: correlation before and after refinement, and of its gradients.
-constexpr float kStartCorrelation = 0.45f, kMinCorrelation = 0.75f, kMinDetail = 0.4f;
-
-/// Limits on the steps that it moves, on the frame pixels a step, and on its gain against its
-/// neighbours.
-constexpr float kMaxMove = 3, kMinFrameStep = 0.5f, kMaxGainJump = 1.8f;
-
-/// The right pattern in the wrong colour is no occlusion: it speaks for another product.
-constexpr float kWrongColour = 0.3f;
+/// A region that shrinks to fewer frame pixels a step matches anything.
+constexpr float kMinFrameStep = 0.5f;
 
 /// A plain region may differ by this share of its brightness plus these grey levels, or else must
 /// correlate.
 constexpr float kPlainShare = 0.08f, kPlainNoise = 3, kPlainCorrelation = 0.6f;
 
-/// Steps are at least so many frame pixels, and so large that this many regions cover the object.
-constexpr float kMinStep = 1.1f, kRegionsPerObject = 400;
-
 }  // namespace
 
 Growth::Growth(const View& view, int view_index, int level, const Pyramid& frame,
-               const std::vector<Growth>& earlier)
-    : view_(&view),
+               const std::vector<Growth>& earlier, const MatchOptions& options)
+    : options_(&options),
+      view_(&view),
       frame_(&frame),
       earlier_(&earlier),
       view_index_(view_index),
@@ -88,34 +74,34 @@ bool Growth::holds(int view, const LocalMap& map) const {
   return match && disagreement(match->map, map) < pitch_;
 }
 
-Growth::Forecast Growth::forecast(int cell) const {
-  Forecast out{{centre_of(cell), Vec2::Zero(), Mat2::Zero()}};
+Growth::Prediction Growth::prediction(int cell) const {
+  Prediction out{{centre_of(cell), Vec2::Zero(), Mat2::Zero()}};
   float total = 0, textured = 0;
   each_neighbour(cell, [&](int other, float nearness) {
     const int index = cells_.pixels[other].match;
     if (index < 0) return;
     const Match& match = matches_[index];
-    const float trust = nearness * (0.05f + std::abs(notes_[index].evidence));
+    const float trust = nearness * (0.05f + std::abs(photometry_[index].evidence));
     out.map.to += trust * match.map(out.map.from);
     out.map.linear += trust * match.map.linear;
-    out.gain += trust * notes_[index].gain;
-    total += trust, textured += std::abs(notes_[index].evidence);
+    out.gain += trust * photometry_[index].gain;
+    total += trust, textured += std::abs(photometry_[index].evidence);
     ++out.support;
   });
   if (out.support) out.map.to /= total, out.map.linear /= total, out.gain /= total;
-  if (filling_ && out.support && textured < kTexturedEnough) out.map = wide_forecast(out.map);
+  if (filling_ && out.support && textured < kTexturedEnough) out.map = wide_prediction(out.map);
   return out;
 }
 
-LocalMap Growth::wide_forecast(const LocalMap& guess) const {
+LocalMap Growth::wide_prediction(const LocalMap& guess) const {
   // Moving least squares: a single region's map is too noisy to carry far across a plain area.
   Eigen::Matrix3f normal = Eigen::Matrix3f::Zero();
   Eigen::Matrix<float, 3, 2> sums = Eigen::Matrix<float, 3, 2>::Zero();
   for (size_t i = 0; i < matches_.size(); ++i) {
-    if (notes_[i].evidence <= 0) continue;
+    if (photometry_[i].evidence <= 0) continue;
     const LocalMap& map = matches_[i].map;
     const Vec2 offset = (map.from - guess.from) / pitch_;
-    const float weight = notes_[i].evidence / square(offset.squaredNorm() + kWideReach);
+    const float weight = photometry_[i].evidence / square(offset.squaredNorm() + kWideReach);
     const Eigen::Vector3f basis(1, offset.x(), offset.y());
     normal += weight * basis * basis.transpose();
     sums += weight * basis * (map.to - guess.to).transpose();
@@ -125,10 +111,10 @@ LocalMap Growth::wide_forecast(const LocalMap& guess) const {
   const Eigen::Matrix<float, 3, 2> fit = (normal / normal(0, 0)).inverse() * (sums / normal(0, 0));
   const LocalMap map{guess.from, guess.to + fit.row(0).transpose(),
                      fit.bottomRows<2>().transpose() / pitch_};
-  return map.linear.determinant() > 0 && tilt_of(map.linear) < kMaxTilt ? map : guess;
+  return map.linear.determinant() > 0 && tilt_of(map.linear) < options_->max_tilt ? map : guess;
 }
 
-void Growth::attempt(int cell, const Forecast& expected) {
+void Growth::attempt(int cell, const Prediction& expected) {
   Cell& state = cells_.pixels[cell];
   ++state.tries;
   state.support = uint8_t(expected.support);
@@ -139,36 +125,38 @@ void Growth::attempt(int cell, const Forecast& expected) {
     if (other.evidence_ > kBlockingEvidence && other.holds(view_index_, expected.map)) return;
   }
   ModelPatch patch(*view_, expected.map.from, step_);
-  if (patch.coverage() > kMinCoverage && patch.contrast() > kMinContrast) {
+  if (patch.coverage() > kMinCoverage && patch.contrast() > options_->min_contrast) {
     if (match_texture(cell, expected, patch)) return;
     state.refuted = patch.contrast() > kClearContrast;
   }
   if (filling_ && expected.support) match_colour(cell, expected, patch);
 }
 
-bool Growth::match_texture(int cell, const Forecast& expected, ModelPatch& patch) {
+bool Growth::match_texture(int cell, const Prediction& expected, ModelPatch& patch) {
   LocalMap map = expected.map;
-  const float correlation = patch.refine(*frame_, map, kPrior, kStartCorrelation);
-  if (!(correlation > kMinCorrelation) || disagreement(expected.map, map) > kMaxMove * step_ ||
-      tilt_of(map.linear) > kMaxTilt || map.scale() * step_ < kMinFrameStep ||
+  const float correlation = patch.refine(*frame_, map, kPrior, options_->start_correlation);
+  if (!(correlation > options_->min_correlation) ||
+      disagreement(expected.map, map) > options_->max_move_steps * step_ ||
+      tilt_of(map.linear) > options_->max_tilt || map.scale() * step_ < kMinFrameStep ||
       !frame_->contains(map.to)) {
     return false;
   }
   const Detail detail = compare_detail(patch);
-  if (detail.correlation < kMinDetail) return false;
+  if (detail.correlation < options_->min_gradient_correlation) return false;
   const ColourPair colours(*view_, *frame_, map, step_);
   const Colour gain = colours.gain(), change = gain.cwiseQuotient(expected.gain);
-  if (expected.support && std::max(change.maxCoeff(), 1 / change.minCoeff()) > kMaxGainJump)
+  if (expected.support &&
+      std::max(change.maxCoeff(), 1 / change.minCoeff()) > options_->max_gain_ratio)
     return false;
   const float hue = colours.agreement();
-  accept(
-      cell, {view_index_, map, pitch_ / 2, 0, correlation * hue},
-      {texture_evidence(detail, correlation) * patch.coverage() * (hue - kWrongColour * (1 - hue)),
-       gain});
+  accept(cell, {view_index_, map, pitch_ / 2, 0, correlation * hue},
+         {texture_evidence(detail, correlation) * patch.coverage() *
+              (hue - options_->wrong_colour_penalty * (1 - hue)),
+          gain});
   return true;
 }
 
-void Growth::match_colour(int cell, const Forecast& expected, ModelPatch& patch) {
+void Growth::match_colour(int cell, const Prediction& expected, ModelPatch& patch) {
   const ColourPair colours(*view_, *frame_, expected.map, step_);
   if (!colours.follows(expected.gain)) return;
   if (patch.coverage() > kMinCoverage / 3) {
@@ -186,13 +174,13 @@ void Growth::match_colour(int cell, const Forecast& expected, ModelPatch& patch)
          {0, 0.7f * expected.gain + 0.3f * colours.gain()});
 }
 
-void Growth::accept(int cell, const Match& match, const Note& note) {
+void Growth::accept(int cell, const Match& match, const Photometry& photometry) {
   cells_.pixels[cell].match = int(matches_.size());
   matches_.push_back(match);
-  notes_.push_back(note);
+  photometry_.push_back(photometry);
   each_neighbour(cell, [&](int other, float nearness) {
     if (cells_.pixels[other].match < 0 && view_->inset_at(centre_of(other)) > 0) {
-      frontier_.emplace(nearness * (0.1f + note.evidence) * match.similarity, other);
+      frontier_.emplace(nearness * (0.1f + photometry.evidence) * match.similarity, other);
     }
   });
 }
@@ -203,13 +191,13 @@ void Growth::expand(size_t most_matches) {
     frontier_.pop();
     const Cell& state = cells_.pixels[cell];
     if (state.match >= 0 || state.tries >= kMaxTries) continue;
-    const Forecast expected = forecast(cell);
+    const Prediction expected = prediction(cell);
     if (expected.support > (state.tries ? state.support + 1 : 0)) attempt(cell, expected);
   }
 }
 
 void Growth::explore() {
-  for (int round = 0; round < kMaxRounds; ++round) {
+  for (int round = 0; round < options_->rounds; ++round) {
     expand(SIZE_MAX);
     if (!contract()) break;
   }
@@ -236,12 +224,13 @@ void Growth::fill() {
   explore();
 }
 
-int level_for(const ViewGraph::Silhouette& silhouette, const LocalMap& map, const Pyramid& frame) {
+int level_for(const ViewGraph::Silhouette& silhouette, const LocalMap& map, const Pyramid& frame,
+              const MatchOptions& options) {
   const float scale = map.scale();
   const float in_sight =
       std::min(silhouette.area, float(frame.width()) * frame.height() / square(scale));
-  const float step =
-      std::max(kMinStep / scale, std::sqrt(in_sight / kRegionsPerObject) / Growth::kPitch);
+  const float step = std::max(options.min_step_pixels / scale,
+                              std::sqrt(in_sight / options.regions_per_object) / Growth::kPitch);
   return std::clamp(int(std::lround(Pyramid::level_for(step))), 0, 10);
 }
 

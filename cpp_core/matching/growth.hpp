@@ -3,6 +3,7 @@
 #include <queue>
 
 #include "matching/evidence.hpp"
+#include "matching/options.hpp"
 
 namespace gam {
 
@@ -15,7 +16,7 @@ class Growth {
 
   /// `level` sets the size of the regions. What `earlier` growths found is not matched again.
   Growth(const View& view, int view_index, int level, const Pyramid& frame,
-         const std::vector<Growth>& earlier);
+         const std::vector<Growth>& earlier, const MatchOptions& options);
 
   /// Tries the coverage regions around a map's origin; `reach` 1 is the nearest alone.
   void plant(const LocalMap& map, int reach = 4);
@@ -47,12 +48,12 @@ class Growth {
     bool refuted = false;  ///< It has texture that the frame does not show.
   };
 
-  struct Note {
+  struct Photometry {
     float evidence;  ///< Of the region alone, before its neighbours are heard.
     Colour gain;
   };
 
-  struct Forecast {
+  struct Prediction {
     LocalMap map;
     Colour gain = Colour::Zero();
     int support = 0;
@@ -63,16 +64,17 @@ class Growth {
   template <typename Visit>
   void each_neighbour(int cell, const Visit& visit) const;
 
-  Forecast forecast(int cell) const;
-  LocalMap wide_forecast(const LocalMap& guess) const;
-  void attempt(int cell, const Forecast& expected);
-  bool match_texture(int cell, const Forecast& expected, ModelPatch& patch);
-  void match_colour(int cell, const Forecast& expected, ModelPatch& patch);
-  void accept(int cell, const Match& match, const Note& note);
+  Prediction prediction(int cell) const;
+  LocalMap wide_prediction(const LocalMap& guess) const;
+  void attempt(int cell, const Prediction& expected);
+  bool match_texture(int cell, const Prediction& expected, ModelPatch& patch);
+  void match_colour(int cell, const Prediction& expected, ModelPatch& patch);
+  void accept(int cell, const Match& match, const Photometry& photometry);
   void expand(size_t most_matches);
   bool contract();
   void weigh();
 
+  const MatchOptions* options_;
   const View* view_;
   const Pyramid* frame_;
   const std::vector<Growth>* earlier_;
@@ -83,7 +85,7 @@ class Growth {
   bool filling_ = false;
   Plane<Cell> cells_;
   Matches matches_;
-  std::vector<Note> notes_;  ///< One for each match.
+  std::vector<Photometry> photometry_;  ///< One for each match.
   std::priority_queue<std::pair<float, int>> frontier_;
 };
 
@@ -101,6 +103,7 @@ inline float disagreement(const LocalMap& a, const LocalMap& b) {
 
 /// The level of the finest coverage regions that both images resolve under `map`. A large
 /// object gets larger regions, so that it costs no more than a few hundred matches.
-int level_for(const ViewGraph::Silhouette& silhouette, const LocalMap& map, const Pyramid& frame);
+int level_for(const ViewGraph::Silhouette& silhouette, const LocalMap& map, const Pyramid& frame,
+              const MatchOptions& options);
 
 }  // namespace gam

@@ -6,22 +6,16 @@ namespace {
 /// Bands are visited three apart, so that an object that spans several is met early.
 constexpr int kBands = 8, kBandStride = 3;
 
-/// With less than this, the whole frame is searched, for nothing sure would be stalled.
-constexpr float kFirmEvidence = 8;
-
-constexpr size_t kFirstWave = 2, kLargestWave = 64, kSeedsPerBand = 40;
-
-constexpr float kPixelsPerKeypoint = 100;
-
-constexpr int kSoftMatches = 3;
+constexpr size_t kFirstWave = 2, kLargestWave = 64;
 
 }  // namespace
 
-Matcher::Matcher(Library library, int threads)
-    : library_(std::move(library)),
+Matcher::Matcher(Library library, int threads, const MatchOptions& options)
+    : options_(options),
+      library_(std::move(library)),
       workers_(threads),
       seed_finder_(library_, workers_),
-      trails_(library_.size()) {}
+      tracked_(library_.size()) {}
 
 FrameMatches Matcher::match(const ImageRef& image, bool track) {
   std::lock_guard lock(mutex_);
@@ -33,15 +27,16 @@ FrameMatches Matcher::match(const ImageRef& image, bool track) {
   watch.lap("pyramid");
 
   std::deque<Explorer> explorers;
-  for (const auto& model : library_) explorers.emplace_back(*model, frame_);
+  for (const auto& model : library_) explorers.emplace_back(*model, frame_, options_);
   std::vector<std::vector<Vec2>> velocities(library_.size());
   if (track) {
     workers_.each(library_.size(),
-                  [&](size_t i) { velocities[i] = follow(trails_[i], explorers[i]); });
+                  [&](size_t i) { velocities[i] = follow(tracked_[i], explorers[i]); });
   }
   long& followed = out.stats.counts["views_followed"];
   for (const Explorer& explorer : explorers) {
-    for (const Growth& growth : explorer.growths()) followed += growth.evidence() > kFirmEvidence;
+    for (const Growth& growth : explorer.growths())
+      followed += growth.evidence() > options_.firm_evidence;
   }
   watch.lap("following");
 
@@ -50,7 +45,7 @@ FrameMatches Matcher::match(const ImageRef& image, bool track) {
   search(band_ * image.height / bands, (band_ + 1) * image.height / bands, explorers, out.stats);
 
   for (size_t i = 0; i < library_.size(); ++i) {
-    trails_[i] = trails_of(explorers[i], velocities[i]);
+    tracked_[i] = tracked_views_of(explorers[i], velocities[i]);
     for (const Growth& growth : explorers[i].growths()) {
       out.objects[i].insert(out.objects[i].end(), growth.matches().begin(), growth.matches().end());
     }
@@ -63,13 +58,13 @@ FrameMatches Matcher::match(const ImageRef& image, bool track) {
 void Matcher::search(int top, int bottom, std::deque<Explorer>& explorers, Stats& stats) {
   if (library_.empty()) return;
   Stopwatch watch(stats);
-  const auto keypoints =
-      thin_out(detect_keypoints(frame_, top, bottom, workers_), top, bottom, kPixelsPerKeypoint);
+  const auto keypoints = thin_out(detect_keypoints(frame_, top, bottom, workers_), top, bottom,
+                                  options_.pixels_per_keypoint);
   watch.lap("keypoints");
   const auto features = describe(frame_, keypoints, workers_);
   stats.counts["features"] = long(features.size());
   watch.lap("descriptors");
-  auto seeds = seed_finder_.find(features, kSoftMatches, workers_);
+  auto seeds = seed_finder_.find(features, options_.soft_matches, workers_);
   for (auto& own : seeds) {
     own.erase(std::remove_if(own.begin(), own.end(),
                              [&](const Seed& seed) {
@@ -77,7 +72,7 @@ void Matcher::search(int top, int bottom, std::deque<Explorer>& explorers, Stats
                              }),
               own.end());
     // Where the best seeds of a band fail, the rest would too; in a small library they are many.
-    if (bottom - top < frame_.height()) own.resize(std::min(own.size(), kSeedsPerBand));
+    if (bottom - top < frame_.height()) own.resize(std::min(own.size(), options_.seeds_per_band));
   }
   watch.lap("soft_matches");
   explore(seeds, explorers, stats);

@@ -15,7 +15,7 @@ struct FrameMatches {
 /// The first stage: from a frame to dense region matches with the views of every object.
 class Matcher {
  public:
-  Matcher(Library library, int threads);
+  Matcher(Library library, int threads, const MatchOptions& options = {});
 
   /// With `track`, starts from the last frame's matches. While they hold, only a band of the
   /// frame is searched for new objects, and another in the next frame.
@@ -27,11 +27,12 @@ class Matcher {
                Stats& stats);
 
   std::mutex mutex_;
+  MatchOptions options_;
   Library library_;
   Workers workers_;
   SeedFinder seed_finder_;
   Pyramid frame_;
-  std::vector<std::vector<Trail>> trails_;  ///< For each object.
+  std::vector<std::vector<TrackedView>> tracked_;  ///< For each object.
   int band_ = 0;
 };
 

@@ -6,8 +6,8 @@ namespace {
 /// Seeds within so many pixels agree if their positions and linear maps do, within these shares.
 constexpr float kReach = 60, kPositionShare = 0.3f, kLinearShare = 0.6f;
 
-/// What any agreeing seed adds to the promise, and the promise from which a seed is tried.
-constexpr float kSupport = 0.1f, kLeastPromise = 0.25f;
+/// What any agreeing seed adds to the support, and the support from which a seed is tried.
+constexpr float kAgreement = 0.1f, kLeastSupport = 0.25f;
 
 /// Further neighbours, which stand for chance and make up for repeats.
 constexpr int kSpareNeighbours = 4;
@@ -17,11 +17,11 @@ bool repeats(const Seed& a, const Seed& b) {
   return a.view == b.view && (a.map.linear * (a.map.from - b.map.from)).norm() < a.sigma;
 }
 
-/// Adds to each seed of one view the promise of the nearby seeds whose maps agree with it.
+/// Adds to each seed of one view the support of the nearby seeds whose maps agree with it.
 void add_support(std::vector<Seed>& seeds) {
   std::stable_sort(seeds.begin(), seeds.end(),
                    [](const Seed& a, const Seed& b) { return a.map.to.x() < b.map.to.x(); });
-  std::vector<float> support(seeds.size());
+  std::vector<float> added(seeds.size());
   for (size_t i = 0; i < seeds.size(); ++i) {
     const Seed& a = seeds[i];
     const float reach = std::max(kReach, 12 * a.sigma);
@@ -35,11 +35,11 @@ void add_support(std::vector<Seed>& seeds) {
               square(kPositionShare) * distance &&
           (a.map.linear - b.map.linear).squaredNorm() < square(kLinearShare) * mean.squaredNorm() &&
           distance > square(1.5f * std::min(a.sigma, b.sigma))) {
-        support[i] += kSupport + b.promise, support[j] += kSupport + a.promise;
+        added[i] += kAgreement + b.support, added[j] += kAgreement + a.support;
       }
     }
   }
-  for (size_t i = 0; i < seeds.size(); ++i) seeds[i].promise += support[i];
+  for (size_t i = 0; i < seeds.size(); ++i) seeds[i].support += added[i];
 }
 
 }  // namespace
@@ -95,11 +95,11 @@ std::vector<std::vector<Seed>> SeedFinder::find(const std::vector<Feature>& feat
   for (size_t i = 0; i < by_view.size(); ++i) {
     std::copy_if(by_view[i].begin(), by_view[i].end(),
                  std::back_inserter(by_object[sources_[i].object]),
-                 [](const Seed& seed) { return seed.promise > kLeastPromise; });
+                 [](const Seed& seed) { return seed.support > kLeastSupport; });
   }
   for (auto& seeds : by_object) {
     std::stable_sort(seeds.begin(), seeds.end(),
-                     [](const Seed& a, const Seed& b) { return a.promise > b.promise; });
+                     [](const Seed& a, const Seed& b) { return a.support > b.support; });
   }
   return by_object;
 }

@@ -10,7 +10,7 @@ struct Seed {
   int view;
   LocalMap map;
   float sigma;    ///< Of the frame's keypoint.
-  float promise;  ///< Grows with the descriptor's lead and with the soft matches that agree.
+  float support;  ///< Grows with the descriptor's lead and with the soft matches that agree.
 };
 
 /// Finds soft matches between a frame's features and those of every view of a library.

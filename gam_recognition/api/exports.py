@@ -1,18 +1,18 @@
 """The names of `gam_recognition`."""
 
 from gam_recognition.api.recognizer import Recognizer
+from gam_recognition.api.saving import save_model
 from gam_recognition.base.errors import InputError
 from gam_recognition.drawing.overlay import draw_overlay
 from gam_recognition.geometry.camera import Camera
 from gam_recognition.grasping.points import mark_point
 from gam_recognition.io.calibration import read_camera
 from gam_recognition.io.images import read_image
-from gam_recognition.io.model_file import load_model, save_model
+from gam_recognition.io.model_file import load_model
 from gam_recognition.io.model_folder import load_models
 from gam_recognition.io.sources import read_frame
 from gam_recognition.matching.two_view import TwoViewResult, filter_affine_matches, filter_matches
 from gam_recognition.model.model import Model
-from gam_recognition.model.parts_model import PartsModel
 from gam_recognition.model.result import Detection, Result
 from gam_recognition.teaching.mechanisms import teach_parts
 from gam_recognition.teaching.photos import teach
@@ -23,7 +23,6 @@ __all__ = [
     "Detection",
     "InputError",
     "Model",
-    "PartsModel",
     "Recognizer",
     "Result",
     "Summary",

@@ -12,8 +12,8 @@ from gam_recognition.base.progress import Progress
 from gam_recognition.io.frame import Source, SourceFrame
 from gam_recognition.io.images import companion, read_image
 from gam_recognition.io.pose_files import read_poses
-from gam_recognition.model.model import MAX_VIEWS, Model
-from gam_recognition.model.parts_model import PartsModel
+from gam_recognition.model.model import Model
+from gam_recognition.model.view import MAX_VIEWS
 from gam_recognition.teaching.key_views import choose_key_views
 from gam_recognition.teaching.mechanisms import teach_parts
 from gam_recognition.teaching.photos import Masks, teach
@@ -99,7 +99,7 @@ class Photos:
             self, poses={index: pose for index, pose in enumerate(poses) if pose is not None}
         )
 
-    def teach_parts(self, name: str, **options: Any) -> PartsModel:
+    def teach_parts(self, name: str, **options: Any) -> Model:
         """The first photo is the model image."""
         examples = _Lazy(
             len(self.stills) - 1, lambda index: next(self.stills[index + 1].frames()).image
@@ -108,6 +108,7 @@ class Photos:
             name,
             next(self.stills[0].frames()).image,
             examples,
+            image_name=self.names[0],
             example_names=self.names[1:],
             **options,
         )

@@ -19,7 +19,6 @@ from gam_recognition.io.sources import needs_bag_libraries, open_sources
 from gam_recognition.io.video import VideoWriter
 from gam_recognition.matching.regions import DEFAULT_MAX_SIZE
 from gam_recognition.model.result import DEFAULT_MIN_SCORE, Result
-from gam_recognition.model.sensors import Sensors
 from gam_recognition.parts.frames import parse_plane
 
 
@@ -84,7 +83,7 @@ class Batch:
             except InputError as error:
                 self._fail(error)
         check_output(options.video, Kind.VIDEO, [source.name for source in self.sources])
-        self._metric = any(getattr(model, "surface", None) for model in models)
+        self._metric = any(model.root.surface for model in models)
         self.recognizer = Recognizer(
             models,
             min_score=options.min_score,
@@ -137,7 +136,7 @@ class Batch:
                     frame.image, frame.camera, frame.depth
                 )
                 if self._metric or frame.camera or frame.depth is not None:
-                    problem = Sensors.check(result.image_size, frame.camera, frame.depth).problem
+                    problem = result.problem
                     self._warn(
                         problem and problem + ("" if frame.camera else "; give --camera for poses")
                     )

@@ -8,18 +8,18 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from gam_recognition.api.saving import save_model
 from gam_recognition.base.errors import InputError
 from gam_recognition.cli.console import bar, say
 from gam_recognition.cli.options import command
 from gam_recognition.cli.ros import require_ros
 from gam_recognition.io.frame import SourceFrame
 from gam_recognition.io.images import write_image
-from gam_recognition.io.model_file import save_model
 from gam_recognition.io.outputs import Kind, free_name
 from gam_recognition.io.ros_images import decode_image
 from gam_recognition.io.video import VideoWriter
-from gam_recognition.synthetic.demo import TABLE_WIDTH, demo_frames, demo_models
-from gam_recognition.teaching.description import describe
+from gam_recognition.synthetic.demo import demo_frames, demo_models
+from gam_recognition.teaching.summary import summarise
 
 
 def add_commands(commands: Any) -> None:
@@ -43,7 +43,7 @@ def demo(options: argparse.Namespace) -> None:
         print("Teaching from rendered photos...")
         for model in demo_models():
             save_model(model, folder)
-            print(" ", describe(model)[0].splitlines()[0])
+            print(" ", str(summarise(model)).splitlines()[0])
         print("Streaming a scene through the nodes...")
         _stream(folder, options.out, options.frames)
 
@@ -67,10 +67,9 @@ def _stream(models: str, out: Path, count: int) -> None:
         player = Player(overlays=True)
         for index, (image, camera) in enumerate(bar(iterable=demo_frames(count), total=count)):
             answers = player.play(SourceFrame("demo", index, str(index), image, camera=camera))
-            found = [*answers["detections"].detections, *answers["parts"].detections]
+            found = answers["detections"].detections
             seen.update(detection.object for detection in found)
-            table, arm = (decode_image(answers[topic]) for topic in ("overlay", "parts/overlay"))
-            table[:, TABLE_WIDTH:] = arm[:, TABLE_WIDTH:]
+            table = decode_image(answers["overlay"])
             video.write(table)
             if index == 0:
                 write_image(picture, table, Kind.OVERLAY)

@@ -43,6 +43,7 @@ def _as_json(frame: SourceFrame, result: Result) -> dict[str, Any]:
         "stamp": None if frame.stamp is None else frame.stamp / 1e9,
         "ms": round(result.ms, 2),
         "detections": [detection.to_json() for detection in result.detections],
+        "problem": (frame.camera and result.problem) or None,
         "stage_ms": {stage: round(ms, 2) for stage, ms in result.stage_ms.items()},
         "counts": result.counts,
     }

@@ -13,8 +13,7 @@ from gam_recognition.grasping.points import mark_point
 from gam_recognition.io.model_file import load_model, write_model
 from gam_recognition.io.model_folder import locked
 from gam_recognition.model.model import Model
-from gam_recognition.model.parts_model import PartsModel
-from gam_recognition.teaching.description import describe
+from gam_recognition.teaching.summary import summarise
 
 
 def add_commands(commands: Any) -> None:
@@ -43,23 +42,12 @@ def add_commands(commands: Any) -> None:
 
 def edit(options: argparse.Namespace) -> None:
     """Mark grasp points, name parts and joints, or widen a range, without teaching again."""
-    points, parts = options.grasp or options.remove_grasp, options.rename or options.widen
-    if not points and not parts:
+    if not (options.grasp or options.remove_grasp or options.rename or options.widen):
         raise InputError("nothing to do; see gamrec edit --help")
     with locked(options.model.resolve().parent):
-        model = load_model(options.model)
-        if parts if isinstance(model, Model) else points:
-            raise InputError(
-                f"{options.model}: grasp points belong to models from teach; parts and joints to "
-                "those from teach-parts"
-            )
-        model = (
-            _edit_points(model, options)
-            if isinstance(model, Model)
-            else _edit_parts(model, options)
-        )
+        model = _edit_points(_edit_parts(load_model(options.model), options), options)
         write_model(model, options.model.resolve())
-    say(describe(model)[0])
+    say(str(summarise(model)))
 
 
 def _edit_points(model: Model, options: argparse.Namespace) -> Model:
@@ -76,7 +64,7 @@ def _edit_points(model: Model, options: argparse.Namespace) -> Model:
     return model
 
 
-def _edit_parts(model: PartsModel, options: argparse.Namespace) -> PartsModel:
+def _edit_parts(model: Model, options: argparse.Namespace) -> Model:
     for old, new in options.rename:
         model = model.renamed(old, new)
     for name, amount in options.widen:

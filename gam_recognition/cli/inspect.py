@@ -10,7 +10,7 @@ from gam_recognition.drawing.models import draw_model
 from gam_recognition.io.images import write_image
 from gam_recognition.io.model_file import load_model
 from gam_recognition.io.outputs import Kind, check_output, free_name
-from gam_recognition.teaching.description import describe
+from gam_recognition.teaching.summary import summarise
 
 
 def add_commands(commands: Any) -> None:
@@ -25,7 +25,7 @@ def inspect(options: argparse.Namespace) -> None:
     """Show what was learned, as text and as a picture."""
     model = load_model(options.model)
     check_output(options.picture, Kind.MODEL_PICTURE, [options.model])
-    say(describe(model)[0])
+    say(str(summarise(model)))
     # Not NAME.png, which may be the user's photo.
     default = options.model.with_name(options.model.name + ".png")
     picture = options.picture or free_name(default, Kind.MODEL_PICTURE)

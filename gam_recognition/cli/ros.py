@@ -117,7 +117,7 @@ def replay(options: argparse.Namespace) -> None:
     ):
         player = Player(clock=True)
         for frame in (frame for source in sources for frame in source.frames()):
-            detections += sum(len(answer.detections) for answer in player.play(frame).values())
+            detections += len({d.id for a in player.play(frame).values() for d in a.detections})
             frames += 1
             progress.update()
     print(f"{frames} frames answered, with {detections} detections")

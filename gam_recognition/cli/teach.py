@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from gam_recognition.api.photos import Photos
+from gam_recognition.api.saving import store
 from gam_recognition.base.errors import InputError
-from gam_recognition.cli.console import Warnings, progress_bar, say
+from gam_recognition.cli.console import Warnings, complain, progress_bar, say
 from gam_recognition.cli.options import (
     add_models,
     add_source_options,
@@ -16,10 +17,11 @@ from gam_recognition.cli.options import (
     source_options,
 )
 from gam_recognition.io.images import read_image
-from gam_recognition.io.model_file import AnyModel, check_writable, save_model
+from gam_recognition.io.model_file import check_writable
 from gam_recognition.io.sources import SourceOptions, open_sources
+from gam_recognition.model.model import Model
 from gam_recognition.model.shape import POLARITIES
-from gam_recognition.teaching.description import describe
+from gam_recognition.teaching.summary import summarise
 
 
 def add_commands(commands: Any) -> None:
@@ -124,6 +126,8 @@ def teach_parts(options: argparse.Namespace) -> None:
     _save(model, options)
 
 
-def _save(model: AnyModel, options: argparse.Namespace) -> None:
-    path = save_model(model, options.models, force=options.force)
-    say(f"{describe(model)[0]}\nSaved {path}")
+def _save(model: Model, options: argparse.Namespace) -> None:
+    saved = store(model, options.models, force=options.force)
+    say(f"{summarise(saved.model)}\nSaved {saved.path}")
+    for loss in saved.losses:
+        complain(loss)

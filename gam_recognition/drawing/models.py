@@ -11,7 +11,6 @@ from gam_recognition.geometry.planar import rotation
 from gam_recognition.grasping.points import anchors_of
 from gam_recognition.model.joints import REVOLUTE
 from gam_recognition.model.model import Model
-from gam_recognition.model.parts_model import PartsModel
 from gam_recognition.parts.relations import Hierarchy, Relation
 from gam_recognition.teaching.summary import region_corners
 
@@ -20,8 +19,8 @@ _PARTS_SIDE = 1200
 _SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
 
 
-def draw_model(model: Model | PartsModel) -> Array:
-    return _draw_views(model) if isinstance(model, Model) else _draw_parts(model)
+def draw_model(model: Model) -> Array:
+    return _draw_parts(model) if model.shapes else _draw_views(model)
 
 
 def _draw_views(model: Model) -> Array:
@@ -32,8 +31,9 @@ def _draw_views(model: Model) -> Array:
         1,
     )
     # Every view starts tracks of its own, so a share of them shows the coverage and hides less.
-    thinning = max(1, round(len(model.tracks.owners) / len(model.views) / 250))
-    (track, owner), anchors = model.tracks.owners.T, anchors_of(model)
+    thinning = max(1, round(len(model.root.tracks.owners) / len(model.views) / 250))
+    track, owner = model.root.tracks.owners["track"], model.root.tracks.owners["view"]
+    anchors = anchors_of(model)
     for index, view in enumerate(model.views):
         zoom = (_TILE - 30) / max(size_of(view.mask))
         width, height = (max(1, int(side * zoom)) for side in size_of(view.mask))
@@ -41,7 +41,9 @@ def _draw_views(model: Model) -> Array:
         mask = cv2.resize(view.mask, (width, height), interpolation=cv2.INTER_NEAREST)
         tile.canvas[mask == 0] //= 3
         shown = (owner == index) & (track % thinning == 0)
-        regions = model.tracks.regions[shown] * zoom * [1, 1, 0.6, 0.6, 0.6, 0.6]
+        regions = model.root.tracks.regions[shown]
+        regions["centre"] *= zoom
+        regions["axes"] *= 0.6 * zoom
         for number, corners in zip(track[shown], region_corners(regions), strict=True):
             tile.line(corners, colour(int(number) // thinning), closed=True)
         for rim in cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
@@ -55,9 +57,9 @@ def _draw_views(model: Model) -> Array:
     return sheet.canvas
 
 
-def _draw_parts(model: PartsModel) -> Array:
+def _draw_parts(model: Model) -> Array:
     """The parts in colour, the search tree, each part's search range in white, and the joints."""
-    image = model.images[0]
+    image = model.views[0].image
     zoom = _PARTS_SIDE / max(image.shape)
     pen = Pen(
         to_bgr(
@@ -76,7 +78,7 @@ def _draw_parts(model: PartsModel) -> Array:
         return rescale_points(points, size_of(image), size_of(pen.canvas))
 
     for number, part in enumerate(model.parts):
-        for point in at(part.points[:, :2]):
+        for point in at(part.edges["position"]):
             pen.dot(point, colour(number), 1)
     hierarchy = Hierarchy(model)
     for parent, child in hierarchy.trees[hierarchy.roots[0]]:
@@ -98,6 +100,9 @@ def _draw_parts(model: PartsModel) -> Array:
             )
         pen.dot(at(place), RED, 5)
         pen.label(joint.name, at(place) + (7, 16), WHITE, 0.33)
+    for mark in model.marks:
+        pen.dot(at(np.array([mark.x, mark.y])), WHITE, 5)
+        pen.label(mark.name, at(np.array([mark.x, mark.y])) + (7, -5), WHITE, 0.38)
     for number, (part, shape) in enumerate(zip(model.parts, model.shapes, strict=True)):
         pen.dot(at(shape.reference), colour(number), 5)
         pen.label(

@@ -1,6 +1,9 @@
-"""Bundle adjustment. The points are eliminated, so the solver sees only the cameras."""
+"""Sparse bundle adjustment."""
+
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
@@ -13,71 +16,79 @@ _HOLD = 20
 
 
 def adjust(seen: Sightings, cameras: Array, evaluations: int = 12) -> Array:
-    """Move the placed cameras so that the rays of each track meet better."""
+    """Move the placed cameras so that the rays of each track meet better.
+
+    `cameras` are camera_from_object matrices, NaN where a view is not placed.
+    """
     points, agree = triangulate(seen, cameras)
     if agree.sum() < 20:
         return cameras
-    seen = _sample(seen.where(agree))
-    moving = np.unique(seen.view)[1:]
-    slot = np.full(len(cameras), -1)
-    slot[moving] = np.arange(len(moving))
-    # Turning about the object, and not about the camera, keeps turns and shifts apart.
-    pivots = cameras[moving, :3, :3] @ np.nanmedian(points, axis=0) + cameras[moving, :3, 3]
-    ones = np.ones(len(seen.track))
-    # Faces that share only one view can slide along its rays at no cost, so cameras are held a
-    # little where they were.
-    stiff = np.tile(np.repeat([_HOLD / np.median(pivots[:, 2]), 0], 3), len(moving))
-
-    def moved(change: Array) -> Array:
-        shifts, turns = change.reshape(-1, 2, 3).transpose(1, 0, 2)
-        step = np.tile(np.eye(4), (len(moving), 1, 1))
-        step[:, :3, :3] = Rotation.from_rotvec(turns).as_matrix()
-        step[:, :3, 3] = shifts + pivots - np.einsum("nij,nj->ni", step[:, :3, :3], pivots)
-        result = cameras.copy()
-        result[moving] = step @ cameras[moving]
-        return result
-
-    def residuals(change: Array) -> Array:
-        current = moved(change)
-        local = in_cameras(seen, current, intersect(seen, current, ones)[0])
-        errors = (local[:, :2] / local[:, 2:] - seen.rays) / seen.tolerance[:, None]
-        return np.concatenate([errors.ravel(), stiff * change])
-
-    def jacobian(change: Array) -> Array:
-        current, rows = moved(change), np.arange(len(ones))
-        local = in_cameras(seen, current, intersect(seen, current, ones)[0])
-        by_local = np.concatenate(
-            [np.tile(np.eye(2), (len(ones), 1, 1)), -(local[:, :2] / local[:, 2:])[..., None]],
-            axis=2,
-        )
-        by_local /= (local[:, 2] * seen.tolerance)[:, None, None]
-        by_point = by_local @ current[seen.view, :3, :3]
-        lever = local - (pivots + change.reshape(-1, 6)[:, :3])[slot[seen.view]]
-        by_camera = np.concatenate([by_local, -by_local @ cross_matrix(lever)], axis=2)
-        by_camera[slot[seen.view] < 0] = 0
-        # Each point follows its cameras, which takes its share out of their derivatives.
-        coupling = np.zeros((seen.count, len(moving), 3, 6))
-        np.add.at(coupling, (seen.track, slot[seen.view]), by_point.transpose(0, 2, 1) @ by_camera)
-        stiffness = seen.sum_by_track(by_point.transpose(0, 2, 1) @ by_point) + 1e-9 * np.eye(3)
-        follows = np.linalg.solve(
-            stiffness, coupling.transpose(0, 2, 1, 3).reshape(seen.count, 3, -1)
-        )
-        full = -(by_point @ follows[seen.track]).reshape(len(ones), 2, -1, 6)
-        full[rows, :, slot[seen.view]] += by_camera
-        return np.vstack([full.reshape(2 * len(ones), -1), np.diag(stiff)])
-
-    start = np.zeros(6 * len(moving))
+    problem = _Problem(_sample(seen.where(agree)), cameras, np.nanmedian(points, axis=0))
     fit = least_squares(
-        residuals,
-        start,
-        jacobian,
+        problem.residuals,
+        problem.start,
+        problem.jacobian,
         loss="soft_l1",
         f_scale=0.25,
-        x_scale=0.1,
+        x_scale="jac",
+        tr_options={"atol": 1e-4, "btol": 1e-4},
         max_nfev=evaluations,
         ftol=1e-3,
     )
-    return moved(fit.x)
+    return problem.split(fit.x)[0]
+
+
+class _Problem:
+    """The unknowns are a shift and a turn of each camera but the first, and then the points."""
+
+    def __init__(self, seen: Sightings, cameras: Array, centre: Array) -> None:
+        self._seen, self._cameras = seen, cameras
+        self._moving = np.unique(seen.view)[1:]
+        self._slots = np.searchsorted(self._moving, seen.view)
+        # Turning about the object, and not about the camera, keeps turns and shifts apart.
+        self._pivots = cameras[self._moving, :3, :3] @ centre + cameras[self._moving, :3, 3]
+        # Faces that share only one view can slide along its rays at no cost, so cameras are held a
+        # little where they were.
+        hold = _HOLD / np.median(self._pivots[:, 2])
+        self._stiffness = np.tile(np.repeat([hold, 0], 3), len(self._moving))
+        points, _ = intersect(seen, cameras, np.ones(len(seen.track)))
+        self.start = np.concatenate([np.zeros_like(self._stiffness), points.ravel()])
+
+    def split(self, unknowns: Array) -> tuple[Array, Array, Array]:
+        """The cameras, the points, and the cameras' changes."""
+        changes, points = np.split(unknowns, [len(self._stiffness)])
+        shifts, turns = changes.reshape(-1, 2, 3).transpose(1, 0, 2)
+        steps = np.tile(np.eye(4), (len(self._moving), 1, 1))
+        steps[:, :3, :3] = Rotation.from_rotvec(turns).as_matrix()
+        steps[:, :3, 3] = (
+            shifts + self._pivots - (steps[:, :3, :3] @ self._pivots[..., None])[..., 0]
+        )
+        cameras = self._cameras.copy()
+        cameras[self._moving] = steps @ cameras[self._moving]
+        return cameras, points.reshape(-1, 3), changes
+
+    def residuals(self, unknowns: Array) -> Array:
+        seen, (cameras, points, changes) = self._seen, self.split(unknowns)
+        local = in_cameras(seen, cameras, points)
+        errors = (local[:, :2] / local[:, 2:] - seen.rays) / seen.tolerance[:, None]
+        return np.concatenate([errors.ravel(), self._stiffness * changes])
+
+    def jacobian(self, unknowns: Array) -> Any:
+        seen, (cameras, points, changes) = self._seen, self.split(unknowns)
+        local, count = in_cameras(seen, cameras, points), len(seen.track)
+        slopes = -(local[:, :2] / local[:, 2:])[..., None]
+        by_local = np.concatenate([np.tile(np.eye(2), (count, 1, 1)), slopes], axis=2)
+        by_local /= (local[:, 2] * seen.tolerance)[:, None, None]
+        lever = local - (self._pivots + changes.reshape(-1, 6)[:, :3])[self._slots]
+        by_camera = np.concatenate([by_local, -by_local @ cross_matrix(lever)], axis=2)
+        by_camera[seen.view < self._moving[0]] = 0
+        by_point = by_local @ cameras[seen.view, :3, :3]
+        rows = np.arange(count + 1)
+        blocks = [
+            sparse.bsr_matrix((by_camera, self._slots, rows), (2 * count, len(changes))),
+            sparse.bsr_matrix((by_point, seen.track, rows), (2 * count, points.size)),
+        ]
+        return sparse.bmat([blocks, [sparse.diags(self._stiffness), None]], "csr")
 
 
 def _sample(seen: Sightings) -> Sightings:

@@ -67,8 +67,8 @@ def misfit(first: Array, second: Array, points: Array) -> float:
     line or a circle leaves open does not count.
     """
     between = relative(first, second)
-    apart = move(between, points[:, :2]) - points[:, :2]
-    halfway = points[:, 2:4] @ (np.eye(2) + between[:2, :2].T) / 2
+    apart = move(between, points["position"]) - points["position"]
+    halfway = points["normal"] @ (np.eye(2) + between[:2, :2].T) / 2
     # Opposite normals cancel in `halfway`; a flipped shape is then told by its displacement.
     flipped = 1 - np.sum(halfway**2, axis=1)
     across = np.sum(apart * halfway, axis=1) ** 2

@@ -27,7 +27,8 @@ def size_problem(size: float, source: str) -> str:
     if low <= size <= high:
         return ""
     hint = f"; is that in {_unit_near(size, _USUAL_SIZE)}?" if high < size < math.inf else ""
-    return f"{source} makes the object {size:.4g} m long, not {low:g} to {high:g} metres{hint}"
+    limits = f"sizes are in metres, from {low:g} to {high:g}"
+    return f"{source} makes the object {size:.4g} m long, but {limits}{hint}"
 
 
 def check_size(size: float, source: str) -> None:

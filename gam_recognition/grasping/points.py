@@ -1,8 +1,9 @@
 """Grasp points: marked in one view, carried through the tracks and the matches to the frame."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from gam_recognition.base.errors import InputError
@@ -10,19 +11,26 @@ from gam_recognition.base.names import check_name
 from gam_recognition.base.pixels import Array, size_of
 from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.depth import surface_at
+from gam_recognition.geometry.planar import move
 from gam_recognition.geometry.transforms import frame_along, rigid
-from gam_recognition.model.matches import FRAME_POINT, LINEAR, RADIUS, VIEW, VIEW_POINT, WEIGHT
-from gam_recognition.model.model import Mark, Model
+from gam_recognition.geometry.units import MAX_DISTANCE
+from gam_recognition.model.frame import Frame
+from gam_recognition.model.matches import Placement
+from gam_recognition.model.model import Mark, Model, Part
 from gam_recognition.model.result import GraspPoint, Pose
+from gam_recognition.parts.frames import Plane, part_frame
 
 MAX_MARKS = 32
 _NEIGHBOURS = 30
-_RIGHT = np.array([1.0, 0, 0])
 
 
-def mark_point(model: Model, name: str, view: int | str, x: float, y: float) -> Model:
+def mark_point(
+    model: Model, name: str, view: int | str, x: float, y: float, angle: float = 0
+) -> Model:
     """Return the model with a grasp point at a pixel of a taught photo, given by name or number."""
     check_name(name, "a grasp point")
+    if name in model.names:
+        raise InputError(f"{model.name} has a part or joint named {name} already")
     names = [own.name for own in model.views]
     if isinstance(view, str) and names.count(view) > 1:
         raise InputError(f"several views of {model.name} are named {view}; give the number")
@@ -40,7 +48,7 @@ def mark_point(model: Model, name: str, view: int | str, x: float, y: float) -> 
     others = [mark for mark in model.marks if mark.name != name]
     if len(others) >= MAX_MARKS:
         raise InputError(f"{model.name} has the limit of {MAX_MARKS} grasp points already")
-    return replace(model, marks=(*others, Mark(name, index, float(x), float(y))))
+    return replace(model, marks=(*others, Mark(name, index, float(x), float(y), float(angle))))
 
 
 def _carry(
@@ -76,56 +84,87 @@ class Anchor:
     places: dict[int, tuple[Array, Array]]
     frame: Array | None
     """On the metric model."""
+    part: int
 
 
 def anchors_of(model: Model) -> tuple[Anchor, ...]:
     anchors = []
     for mark in model.marks:
         pixel = model.views[mark.view].from_photo(np.array([mark.x, mark.y]))
-        places = {mark.view: (pixel, _RIGHT[:2]), **dict(_in_other_views(model, mark.view, pixel))}
+        places = {mark.view: (pixel, mark.direction)}
+        places |= _in_other_views(model.root, mark.view, pixel, mark.direction)
         frame = None
-        if surface := model.surface:
-            point, beside = surface.at(mark.view, pixel + np.array([[0, 0], [1, 0]]))[:, :3]
+        if surface := model.root.surface:
+            point, beside = surface.at(mark.view, np.array([pixel, pixel + mark.direction]))[:, :3]
             normal = surface.normal_at(mark.view, pixel)
             if np.isfinite([point, beside, normal]).all():
                 frame = rigid(frame_along(normal, beside - point), point)
-        anchors.append(Anchor(mark.name, places, frame))
+        anchors.append(Anchor(mark.name, places, frame, _part_under(model, pixel)))
     return tuple(anchors)
 
 
+def _part_under(model: Model, pixel: Array) -> int:
+    """The smallest part around the pixel, as a needle on its dial; or else the nearest."""
+
+    def rank(index: int) -> tuple[float, float]:
+        region = model.shapes[index].region.astype(np.float32)
+        outside = -cv2.pointPolygonTest(region, pixel.tolist(), True)
+        return max(outside, 0), cv2.contourArea(region)
+
+    return min(range(len(model.shapes)), key=rank, default=0)
+
+
 def _in_other_views(
-    model: Model, view: int, pixel: Array
+    part: Part, view: int, pixel: Array, direction: Array
 ) -> Iterator[tuple[int, tuple[Array, Array]]]:
-    (track, owner), regions = model.tracks.owners.T, model.tracks.regions
-    radii = np.hypot(regions[:, 2], regions[:, 4])
-    near = np.flatnonzero(
-        (owner == view) & (np.linalg.norm(regions[:, :2] - pixel, axis=1) < 6 * radii)
+    track, owner, regions = (
+        part.tracks.owners["track"],
+        part.tracks.owners["view"],
+        part.tracks.regions,
     )
-    for other in range(len(model.views)):
+    radii = np.linalg.norm(regions["axes"][..., 0], axis=1)
+    near = np.flatnonzero(
+        (owner == view) & (np.linalg.norm(regions["centre"] - pixel, axis=1) < 6 * radii)
+    )
+    for other in range(len(part.views)):
         rows = np.flatnonzero(owner == other)
         _, here, there = np.intersect1d(track[near], track[rows], return_indices=True)
         if other == view or len(here) < 3:
             continue
         source, target = regions[near[here]], regions[rows[there]]
-        if (np.linalg.norm(source[:, :2] - pixel, axis=1) > 2.5 * radii[near[here]]).all():
+        if (np.linalg.norm(source["centre"] - pixel, axis=1) > 2.5 * radii[near[here]]).all():
             continue
-        linears = target[:, 2:].reshape(-1, 2, 2) @ np.linalg.inv(source[:, 2:].reshape(-1, 2, 2))
-        place, linear = _carry(pixel, source[:, :2], target[:, :2], linears, np.ones(len(here)))
-        yield other, (place, linear[:, 0])
+        linears = target["axes"] @ np.linalg.inv(source["axes"])
+        place, linear = _carry(
+            pixel, source["centre"], target["centre"], linears, np.ones(len(here))
+        )
+        yield other, (place, linear @ direction)
 
 
-def locate(
-    anchor: Anchor, matches: Array, pose: Pose | None, camera: Camera | None, depth: Array | None
+def follow_part(
+    anchor: Anchor, placement: Placement, camera: Camera | None, planes: Sequence[Plane | None]
 ) -> GraspPoint:
+    """Move the point with the part on which it lies."""
+    (place, direction), motion = anchor.places[0], placement.motions[anchor.part]
+    x, y = move(motion, place).tolist()
+    found, plane = anchor.part in placement.fits, planes[anchor.part]
+    frame = (
+        part_frame(place, motion, camera, plane, direction) if found and camera and plane else None
+    )
+    return GraspPoint(anchor.name, (x, y), found, frame)
+
+
+def follow_matches(anchor: Anchor, matches: Array, pose: Pose | None, seen: Frame) -> GraspPoint:
     """Follow the matches around the point, so that bending does not matter."""
+    camera, depth = seen.camera, seen.depth
     best: tuple[float, Array, int] | None = None
     for view, (place, _) in anchor.places.items():
-        own = matches[matches[:, VIEW] == view]
+        own = matches[matches["view"] == view]
         if len(own):
-            gaps = abs(own[:, VIEW_POINT] - place).max(axis=1) / own[:, RADIUS]
-            merit = float((abs(own[:, WEIGHT]) + 0.02) @ (1 / (1 + gaps**4)))
-            if gaps.min() < 1.3 and (best is None or merit > best[0]):
-                best = merit, own, view
+            gaps = abs(own["view_point"] - place).max(axis=1) / own["radius"]
+            support = float((abs(own["weight"]) + 0.02) @ (1 / (1 + gaps**4)))
+            if gaps.min() < 1.3 and (best is None or support > best[0]):
+                best = support, own, view
     rigid_frame = pose.matrix @ anchor.frame if pose and anchor.frame is not None else None
     if best is None:
         if rigid_frame is None or camera is None or rigid_frame[2, 3] <= 0:
@@ -135,14 +174,14 @@ def locate(
 
     _, own, view = best
     place, direction = anchor.places[view]
-    linears = own[:, LINEAR].reshape(-1, 2, 2)
+    linears = own["linear"]
     pixel, linear = _carry(
-        place, own[:, VIEW_POINT], own[:, FRAME_POINT], linears, own[:, WEIGHT] ** 2 + 1e-4
+        place, own["view_point"], own["frame_point"], linears, own["weight"] ** 2 + 1e-4
     )
     frame = rigid_frame
     if frame is None and camera is not None and depth is not None:
-        radius = max(5.0, float(own[0, RADIUS] * np.sqrt(abs(np.linalg.det(linear)))))
-        if found := surface_at(depth, camera, pixel, radius):
+        radius = max(5.0, float(own["radius"][0] * np.sqrt(abs(np.linalg.det(linear)))))
+        if (found := surface_at(depth, camera, pixel, radius)) and found[0][2] < MAX_DISTANCE:
             point, normal = found
             ray = camera.lift(pixel + linear @ direction, np.ones(1))[0]
             frame = rigid(

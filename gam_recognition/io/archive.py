@@ -13,6 +13,7 @@ import numpy as np
 
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import Array
+from gam_recognition.base.records import from_rows, to_rows
 
 MAX_UNPACKED_BYTES = 512 << 20
 
@@ -27,7 +28,9 @@ def write_archive(path: Path, manifest: Mapping[str, Any], arrays: Mapping[str, 
                 archive.writestr(zipfile.ZipInfo("manifest.json"), json.dumps(manifest, indent=1))
                 for name, array in arrays.items():
                     content = io.BytesIO()
-                    np.save(content, array, allow_pickle=False)
+                    np.save(
+                        content, to_rows(array) if array.dtype.names else array, allow_pickle=False
+                    )
                     archive.writestr(
                         zipfile.ZipInfo(f"{name}.npy"), content.getvalue(), zipfile.ZIP_DEFLATED
                     )
@@ -46,13 +49,24 @@ class Archive:
             raise InputError(f"unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MiB")
         self._file = file
         self.manifest = json.loads(file.read("manifest.json"))
+        self.replaced: dict[str, Array] = {}
+        """Entries that a migration has made."""
 
     def __contains__(self, name: str) -> bool:
-        return f"{name}.npy" in self._file.NameToInfo
+        return name in self.replaced or f"{name}.npy" in self._file.NameToInfo
+
+    def read(self, name: str) -> Array:
+        if name in self.replaced:
+            return self.replaced[name]
+        return np.lib.format.read_array(io.BytesIO(self._file.read(f"{name}.npy")))
+
+    def records(self, name: str, kind: "np.dtype[np.void]") -> Array:
+        number = kind[0].base
+        return from_rows(self.array(name, number.str, -1, kind.itemsize // number.itemsize), kind)
 
     def array(self, name: str, dtype: str, *shape: int) -> Array:
         """An array of exactly this type and, if given, shape. A side of -1 may be any length."""
-        array = np.lib.format.read_array(io.BytesIO(self._file.read(f"{name}.npy")))
+        array = self.read(name)
         fits = array.ndim == len(shape) and all(
             want in (-1, have) for want, have in zip(shape, array.shape, strict=True)
         )

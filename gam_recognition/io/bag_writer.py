@@ -125,4 +125,6 @@ class ResultBag(BagWriter):
                 stamp,
                 messages.detections_3d(head, result),
             )
-            self.add("/tf", "tf2_msgs/msg/TFMessage", stamp, messages.transforms(head, result))
+            self.add(
+                "/tf", "tf2_msgs/msg/TFMessage", stamp, messages.transforms(head, result.detections)
+            )

@@ -1,6 +1,6 @@
 """Results as the fields of standard ROS messages, for the nodes and for result bags alike."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import cv2
@@ -132,6 +132,6 @@ def transform(head: Any, child: str, matrix: Array) -> Fields:
     return {"header": head, "child_frame_id": child, "transform": moved}
 
 
-def transforms(head: Any, result: Result, prefix: str = "") -> Fields:
-    frames = [frame for detection in result.detections for frame in frames_of(detection, prefix)]
+def transforms(head: Any, detections: Sequence[Detection], prefix: str = "") -> Fields:
+    frames = [frame for detection in detections for frame in frames_of(detection, prefix)]
     return {"transforms": [transform(head, name, matrix) for name, matrix in frames]}

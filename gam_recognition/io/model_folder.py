@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gam_recognition.base.errors import InputError
-from gam_recognition.io.model_file import SUFFIX, AnyModel, load_model
+from gam_recognition.io.model_file import SUFFIX, load_model
+from gam_recognition.model.model import Model
 
 
 def model_files(folder: Path) -> list[Path]:
@@ -41,7 +42,7 @@ def find_models(source: str | Path) -> list[Path]:
     return paths
 
 
-def load_models(source: str | Path) -> list[AnyModel]:
+def load_models(source: str | Path) -> list[Model]:
     """Read every model of a folder, or one file."""
     return [load_model(path) for path in find_models(source)]
 
@@ -51,7 +52,7 @@ class ModelFolder:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._loaded: dict[str, tuple[tuple[int, ...], AnyModel | str]] = {}
+        self._loaded: dict[str, tuple[tuple[int, ...], Model | str]] = {}
 
     def names(self) -> list[str]:
         return [path.stem for path in model_files(self.folder)]
@@ -59,7 +60,7 @@ class ModelFolder:
     def path(self, name: str) -> Path | None:
         return next((path for path in model_files(self.folder) if path.stem == name), None)
 
-    def load(self, names: Collection[str]) -> tuple[list[AnyModel], list[str]]:
+    def load(self, names: Collection[str]) -> tuple[list[Model], list[str]]:
         """These models, and what is wrong with the unreadable. Only changed files are read."""
         loaded = {}
         for path in model_files(self.folder):

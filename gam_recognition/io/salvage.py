@@ -11,8 +11,7 @@ from typing import IO
 
 import lz4.frame
 from mcap.exceptions import McapError
-from mcap.records import Channel, Message, Schema
-from mcap.stream_reader import StreamReader
+from mcap.reader import NonSeekingReader
 from zstandard import ZstdError
 
 Record = tuple[str, str, bytes]
@@ -43,14 +42,8 @@ def salvage(path: Path) -> Iterator[Record]:
 
 
 def _mcap(file: IO[bytes]) -> Iterator[Record]:
-    types, channels = {}, {}
-    for record in StreamReader(file).records:
-        if isinstance(record, Schema):
-            types[record.id] = record.name
-        elif isinstance(record, Channel):
-            channels[record.id] = record.topic, types.get(record.schema_id, "")
-        elif isinstance(record, Message):
-            yield (*channels[record.channel_id], record.data)
+    for schema, channel, message in NonSeekingReader(file).iter_messages(log_time_order=False):
+        yield channel.topic, schema.name if schema else "", message.data
 
 
 def _sqlite(path: Path) -> Iterator[Record]:
@@ -77,6 +70,7 @@ def _fields(data: bytes) -> dict[bytes, bytes]:
 
 
 def _ros1(file: IO[bytes], connections: dict[bytes, tuple[str, str]]) -> Iterator[Record]:
+    """By hand, since rosbags refuses a ROS 1 bag without an index."""
     while start := file.read(4):
         header = _fields(file.read(struct.unpack("<I", start)[0]))
         data, whole = _block(file)

@@ -1,12 +1,12 @@
-"""The first stage: from a frame to region matches with every model view."""
+"""From a frame to region matches with every model view."""
 
-import time
 from collections.abc import Sequence
 
 from gam_recognition import _core
 from gam_recognition.base.errors import InputError
-from gam_recognition.base.pixels import Array, shrink, size_of, split_alpha
-from gam_recognition.base.threads import thread_count
+from gam_recognition.base.pixels import shrink, size_of
+from gam_recognition.base.stopwatch import Stopwatch
+from gam_recognition.model.frame import Frame
 from gam_recognition.model.matches import FrameMatches, ObjectMatches
 from gam_recognition.model.model import Model
 
@@ -14,30 +14,30 @@ DEFAULT_MAX_SIZE = 1280
 MAX_SIZE_RANGE = (160, 8192)
 
 
-class ViewMatcher:
-    """Matches frames with the views of a library of objects."""
+class RegionMatcher:
+    """Soft matches and image exploration, for the models that have print."""
 
     def __init__(
-        self, models: Sequence[Model], *, threads: int = 0, max_size: int = DEFAULT_MAX_SIZE
+        self, models: Sequence[Model], threads: int, max_size: int, options: _core.MatchOptions
     ) -> None:
         low, high = MAX_SIZE_RANGE
         if not low <= max_size <= high:
             raise InputError(f"the working size must be {low} to {high} pixels, not {max_size}")
-        self.objects = [model.name for model in models]
-        self._labels = [(model.name, model.version) for model in models]
-        self._core = _core.Matcher([model.prepare() for model in models], thread_count(threads))
+        self.models = [model for model in models if model.root.has_print]
+        self._core = _core.Matcher([m.root.prepare() for m in self.models], threads, options)
         self._max_size = max_size
 
-    def match(self, image: Array, *, track: bool = False) -> FrameMatches:
-        """With `track`, the image is taken to follow the last one, and starts from its matches."""
-        start = time.perf_counter()
-        pixels, _ = split_alpha(image)
-        frame = shrink(pixels, self._max_size / max(size_of(pixels)))
-        ms = {"scaling": 1000 * (time.perf_counter() - start)}
-        found, stages, counts = self._core.match(frame, track)
+    def match(self, frame: Frame, *, track: bool) -> FrameMatches:
+        """With `track`, the frame is taken to follow the last one, and starts from its matches."""
+        if not self.models:
+            return FrameMatches(frame.size, frame.size)
+        watch = Stopwatch()
+        image = shrink(frame.pixels, self._max_size / max(frame.size))
+        found, stages, counts = self._core.match(image, track)
         objects = tuple(
-            ObjectMatches(name, version, matches)
-            for (name, version), matches in zip(self._labels, found, strict=True)
+            ObjectMatches(model.name, model.version, matches)
+            for model, matches in zip(self.models, found, strict=True)
             if len(matches)
         )
-        return FrameMatches(size_of(pixels), size_of(frame), objects, ms | stages, counts)
+        watch.lap("scaling", stages)
+        return FrameMatches(frame.size, size_of(image), objects, ms=watch.ms, counts=counts)

@@ -10,7 +10,7 @@ import numpy as np
 from gam_recognition import _core
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import Array
-from gam_recognition.model.matches import COLUMNS, FRAME_POINT, LINEAR, RADIUS, VIEW_POINT
+from gam_recognition.base.records import records
 
 MAX_MATCHES = 50_000
 DEFAULT_THRESHOLD = 3.0
@@ -83,14 +83,11 @@ def filter_affine_matches(
         raise InputError("expected two arrays of n points and one of n 2x2 matrices")
     if count > MAX_MATCHES:
         raise InputError(f"{count} matches are more than the limit of {MAX_MATCHES}")
-    rows = np.zeros((count, COLUMNS), np.float32)
-    rows[:, VIEW_POINT], rows[:, FRAME_POINT], rows[:, LINEAR] = (
-        points1,
-        points2,
-        np.reshape(linears, (-1, 4)),
-    )
-    rows[:, RADIUS] = 4
-    extent = max(float(np.ptp(rows[:, 1:5].T.copy(), axis=1).max()), 1) if count else 1
+    rows = records(_core.MATCH, view_point=points1, frame_point=points2, linear=linears, radius=4)
+    spans = [
+        np.ptp(rows[side].T.copy(), axis=1).max() for side in ("view_point", "frame_point") if count
+    ]
+    extent = float(max([1, *spans]))
     try:
         inliers, labels, fundamental, homography = _core.filter_two_views(
             rows, extent / _GAM_THRESHOLDS_ACROSS, threshold

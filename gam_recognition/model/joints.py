@@ -1,29 +1,21 @@
-"""Revolute and prismatic joints, fitted to how the parts moved."""
+"""Revolute and prismatic joints."""
 
 import cmath
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, permutations
 
 import numpy as np
 
+from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.planar import (
-    angle_interval,
     angle_of,
-    misfit,
     motion_of,
     move,
     relative,
 )
-from gam_recognition.model.shape import Shape
 
 REVOLUTE, PRISMATIC = "revolute", "prismatic"
-
-_MAX_SPARED = 2
-_MAX_SPARING_EXAMPLES = 12
-"""With more, trying every pair of examples would take too long."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +32,23 @@ class Joint:
     """The range that is searched."""
     play: float
     """Pixels by which the examples strayed from the joint."""
+
+    @property
+    def usual_margin(self) -> float:
+        """By how much the limits exceed the observed range, unless the user widens them."""
+        span = self.observed[1] - self.observed[0]
+        if self.type == REVOLUTE:
+            return min(max(math.radians(20), span / 4), (math.tau - span) / 2)
+        return max(10, span / 4)
+
+    def widened(self, pixels: float, angle: float) -> "Joint":
+        low, high = self.limits
+        if self.type == REVOLUTE and pixels:
+            raise InputError(f"{self.name} is revolute; widen it in degrees")
+        if self.type != REVOLUTE and angle:
+            raise InputError(f"{self.name} is prismatic; widen it in pixels")
+        more = pixels or min(angle, max(math.tau - high + low, 0) / 2)
+        return replace(self, limits=(max(low - more, -8192), min(high + more, 8192)))
 
     def motion(self, position: float) -> Array:
         """The child's motion in the model image."""
@@ -64,100 +73,3 @@ def between_parts(motions: Array, base: int, other: int) -> Array:
     """The relative motions in the images that show both parts."""
     both = motions[np.isfinite(motions[:, [base, other], 0, 0]).all(axis=1)]
     return relative(both[:, base], both[:, other])
-
-
-def _near(first: Shape, second: Shape) -> bool:
-    apart = np.linalg.norm(first.reference - second.reference)
-    return bool(apart < 2 * (first.core.radius + second.core.radius))
-
-
-def fit_joints(shapes: Sequence[Shape], motions: Array) -> list[Joint]:
-    """A forest of the best-fitting joints, each tree grown from its largest part."""
-    fits = {
-        (parent, child): fit
-        for parent, child in permutations(range(len(shapes)), 2)
-        if _near(shapes[parent], shapes[child])
-        and (fit := fit_joint(parent, child, shapes, between_parts(motions, parent, child)))
-    }
-    joints, reached = [], set[int]()
-    for base in sorted(range(len(shapes)), key=lambda index: -len(shapes[index].points)):
-        reached.add(base)
-        while ways := [
-            fit
-            for (parent, child), fit in fits.items()
-            if parent in reached and child not in reached
-        ]:
-            _, joint = min(ways, key=lambda fit: fit[0])
-            joints.append(joint)
-            reached.add(joint.child)
-    return joints
-
-
-def fit_joint(
-    parent: int, child: int, shapes: Sequence[Shape], between: Array
-) -> tuple[float, Joint] | None:
-    """The joint and its cost, or None if the pair moves freely.
-
-    Look-alike parts can be swapped in an example, so one in four may be left out, at a cost.
-    """
-    for spared in range(min((len(between) - 1) // 4, _MAX_SPARED) + 1):
-        fits = [
-            fit
-            for left_out in combinations(range(1, len(between)), spared)
-            if (fit := _fit_all(parent, child, shapes, np.delete(between, left_out, axis=0)))
-        ]
-        if fits:
-            cost, joint = min(fits, key=lambda fit: fit[0])
-            return cost + spared, joint
-        if len(between) > _MAX_SPARING_EXAMPLES and spared:
-            break
-    return None
-
-
-def _fit_all(
-    parent: int, child: int, shapes: Sequence[Shape], between: Array
-) -> tuple[float, Joint] | None:
-    shape = shapes[child]
-    shifts = np.array([move(motion, shape.reference) - shape.reference for motion in between])
-    direction = np.linalg.svd(shifts)[2][0]
-    direction *= np.sign(direction[np.argmax(abs(direction))])
-    # The pivot is the point that the motions leave in place.
-    pivot = np.linalg.lstsq(
-        (np.eye(2) - between[:, :2, :2]).reshape(-1, 2), between[:, :2, 2].ravel(), rcond=None
-    )[0]
-    gaps = [
-        float(np.linalg.norm(shapes[part].points[:, :2] - pivot, axis=1).min())
-        for part in (parent, child)
-    ]
-    reach = shapes[parent].core.radius + shape.core.radius
-    tolerance = 1.5 + 0.04 * shape.core.radius
-
-    for kind, axis in ((PRISMATIC, direction), (REVOLUTE, pivot)):
-        joint = Joint("", kind, parent, child, (float(axis[0]), float(axis[1])), (0, 0), (0, 0), 0)
-        positions = np.array([joint.position(motion, shape.reference) for motion in between])
-        sample = shape.points[:: 1 + len(shape.points) // 60]
-        strays = [
-            misfit(joint.motion(p), motion, sample)
-            for p, motion in zip(positions, between, strict=True)
-        ]
-        travel = max(misfit(np.eye(3), motion, sample) for motion in between)
-        play = float(np.sqrt(np.mean(np.square(strays))))
-        if (
-            travel < 2
-            or play > min(tolerance, 0.15 * travel)
-            or (kind == REVOLUTE and min(gaps) > reach)
-        ):
-            continue
-        if kind == REVOLUTE:
-            low, high = angle_interval(positions)
-            margin = min(max(math.radians(20), (high - low) / 4), (math.tau - high + low) / 2)
-            apart = sum(gaps)
-        else:
-            low, high = float(positions.min()), float(positions.max())
-            margin = max(10, (high - low) / 4)
-            apart = float(np.linalg.norm(shapes[parent].reference - shape.reference))
-        fitted = replace(
-            joint, observed=(low, high), limits=(low - margin, high + margin), play=max(strays)
-        )
-        return play / tolerance + apart / reach, fitted
-    return None

@@ -1,17 +1,9 @@
-"""Region matches, as they pass from the first stage to the second."""
+"""What the first stage finds in a frame."""
 
 from dataclasses import dataclass, field
 
+from gam_recognition import _core
 from gam_recognition.base.pixels import Array, Size, rescale_points
-
-# Columns of a match array.
-VIEW = 0
-VIEW_POINT = slice(1, 3)
-FRAME_POINT = slice(3, 5)
-LINEAR = slice(5, 9)
-RADIUS = 9
-WEIGHT = 10
-COLUMNS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,24 +12,38 @@ class ObjectMatches:
     version: str
     """Of the model that was matched."""
     matches: Array
-    """A float32 row per match; msg/ViewMatches.msg describes the columns."""
+    """MATCH records, with frame points in pixels of the working size."""
+
+
+@dataclass(eq=False)
+class Placement:
+    """Where the parts of one instance lie in the image."""
+
+    object: str
+    fits: dict[int, _core.ShapeFit]
+    """Of the parts that were found."""
+    motions: dict[int, Array]
+    """Of those, and once it is complete also of the predicted ones."""
+    score: float = 0
 
 
 @dataclass(frozen=True, eq=False)
 class FrameMatches:
-    """The matches of one frame, for the objects that have any."""
-
     image_size: Size
     working_size: Size
-    """The size to which the image was scaled. Frame points are in these pixels."""
-    objects: tuple[ObjectMatches, ...]
+    """The size to which the image was scaled for region matching."""
+    objects: tuple[ObjectMatches, ...] = ()
+    """Those that have region matches."""
+    placements: tuple[Placement, ...] = ()
     ms: dict[str, float] = field(default_factory=dict)
     counts: dict[str, int] = field(default_factory=dict)
 
 
 def rescale_matches(matches: Array, source: Size, target: Size) -> Array:
-    """A copy for the same frame at another size."""
-    scaled = matches.astype(float)
-    scaled[:, FRAME_POINT] = rescale_points(matches[:, FRAME_POINT], source, target)
-    scaled[:, LINEAR] *= target[0] / source[0]
+    """For the same frame at another size."""
+    if source == target:
+        return matches
+    scaled = matches.copy()
+    scaled["frame_point"] = rescale_points(matches["frame_point"], source, target)
+    scaled["linear"] *= target[0] / source[0]
     return scaled

@@ -1,73 +1,63 @@
-"""What is known of one taught object."""
+"""What is known of one taught object: its parts, their views and their joints."""
 
 import hashlib
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from gam_recognition import _core
-from gam_recognition.base.pixels import Array, Size, rescale_points, size_of
-from gam_recognition.geometry.camera import Camera
+from gam_recognition.base.errors import InputError
+from gam_recognition.base.names import check_name
+from gam_recognition.base.pixels import Array
+from gam_recognition.model.joints import Joint
+from gam_recognition.model.shape import Shape
 from gam_recognition.model.surface import Surface
+from gam_recognition.model.view import Tracks, View
 
-MAX_VIEWS = 200
-
-
-def inset_of(mask: Array) -> Array:
-    """Each pixel's distance to the backdrop or the image's edge."""
-    inner = np.pad(mask[1:-1, 1:-1], 1)
-    return cv2.distanceTransform(inner, cv2.DIST_L2, cv2.DIST_MASK_5)
+MAX_EXAMPLES = 40
+MAX_PARTS = 24
+SCALE_LIMITS = (0.4, 2.5)
 
 
 @dataclass(frozen=True, eq=False)
-class View:
-    """One photo, cut to the object and scaled to a working size."""
+class Part:
+    """A rigid piece of an object. It has those cues that its views offer."""
 
     name: str
-    image: Array
-    """8-bit grey or BGR."""
-    mask: Array
-    """255 on the object, 0 elsewhere."""
-    photo_size: Size
-    crop: tuple[int, int, int, int]
-    """The x, y, width and height of `image` in the photo."""
-    regions: Array
-    """Per feature: x, y and its affine axes in row-major order."""
-    descriptors: Array
-    depth: Array | None = None
-    """Millimetres behind each pixel of `image`; 0 where unknown."""
-    camera: Camera | None = None
-    """Of the photo."""
+    views: tuple[View, ...]
+    tracks: Tracks = field(default_factory=Tracks.empty)
+    surface: Surface | None = None
+    edges: Array = field(default_factory=lambda: np.zeros(0, _core.EDGE))
+    """EDGE points in its first view, for the hierarchical search."""
+    margin: tuple[float, float] = (0.0, 0.0)
+    """Pixels and radians that the user added to its search ranges."""
 
-    def to_photo(self, points: Array) -> Array:
-        return rescale_points(points, size_of(self.mask), self.crop[2:]) + self.crop[:2]
+    @property
+    def has_print(self) -> bool:
+        return any(len(view.regions) for view in self.views)
 
-    def from_photo(self, points: Array) -> Array:
-        return rescale_points(points - self.crop[:2], self.crop[2:], size_of(self.mask))
+    @cached_property
+    def graph(self) -> _core.ViewGraph:
+        masks = [view.mask for view in self.views]
+        return _core.ViewGraph(masks, self.tracks.owners, self.tracks.regions)
 
-    def prepare(self) -> _core.View:
-        inset = np.minimum(inset_of(self.mask) * 128, 65535).astype(np.uint16)
-        return _core.View(self.image, inset, self.regions, self.descriptors)
+    def prepare(self) -> _core.Model:
+        """Build the image pyramids that region matching needs."""
+        return _core.Model([view.prepare() for view in self.views], self.graph)
 
 
 @dataclass(frozen=True, eq=False)
-class Tracks:
-    """The regions of all region tracks, track after track, each led by its coverage region."""
+class Mechanism:
+    """How the parts moved in the examples, and how their edges are searched."""
 
-    owners: Array
-    """Per region: its track and its view."""
-    regions: Array
-    """Per region: x, y and its affine axes in row-major order."""
-
-    @staticmethod
-    def empty() -> "Tracks":
-        return Tracks(np.zeros((0, 2), np.int32), np.zeros((0, 6), np.float32))
-
-    @property
-    def count(self) -> int:
-        return len(np.unique(self.owners[:, 0]))
+    examples: tuple[Array, ...] = ()
+    """Grey images."""
+    motions: Array = field(default_factory=lambda: np.eye(3)[None, None])
+    """For the model image, each example and each part: the 3x3 motion, or NaN if not found."""
+    polarity: str = "use"
+    scales: tuple[float, float] = (1.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -78,35 +68,90 @@ class Mark:
     view: int
     x: float
     y: float
+    angle: float = 0.0
+    """Radians, clockwise from the photo's x axis to that of the grasp frame."""
+
+    @property
+    def direction(self) -> Array:
+        return np.array([np.cos(self.angle), np.sin(self.angle)])
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A taught object: its views and the region tracks that connect them."""
+    """A taught object. A rigid one has a single part."""
 
     name: str
-    views: tuple[View, ...]
-    tracks: Tracks
-    surface: Surface | None = None
+    parts: tuple[Part, ...]
+    joints: tuple[Joint, ...] = ()
     marks: tuple[Mark, ...] = ()
+    mechanism: Mechanism = field(default_factory=Mechanism)
+    warnings: tuple[str, ...] = ()
+    """What teaching noticed, and the model itself does not show."""
+
+    @property
+    def root(self) -> Part:
+        """The part whose frame is the object's."""
+        return self.parts[0]
+
+    @cached_property
+    def views(self) -> tuple[View, ...]:
+        """Of all parts, which may share them."""
+        return tuple(dict.fromkeys(view for part in self.parts for view in part.views))
+
+    @cached_property
+    def shapes(self) -> tuple[Shape, ...]:
+        """The parts' edges, ready to be searched; none if it was not taught by its edges."""
+        return tuple(Shape(p.views[0].image, p.edges) for p in self.parts if len(p.edges))
 
     @cached_property
     def version(self) -> str:
         """A fingerprint of the content, which keeps matches with the model that made them."""
-        digest = hashlib.sha256(self.tracks.regions.tobytes())
-        digest.update(repr(self.marks).encode())
-        for grid in self.surface.maps if self.surface else ():
-            digest.update(grid.tobytes())
-        for view in self.views:
-            digest.update(view.image.tobytes())
-            digest.update(view.mask.tobytes())
+        joints = [(j.name, j.type, *map(float, (*j.axis, *j.limits))) for j in self.joints]
+        settings = (self.marks, joints, self.mechanism.polarity, self.mechanism.scales)
+        digest = hashlib.sha256(repr(settings).encode())
+        arrays = [self.mechanism.motions]
+        for part in self.parts:
+            digest.update(repr((part.name, *map(float, part.margin))).encode())
+            arrays += [
+                part.tracks.regions,
+                part.edges,
+                *(part.surface.maps if part.surface else ()),
+            ]
+        for array in arrays + [a for view in self.views for a in (view.image, view.mask)]:
+            digest.update(array.tobytes())
         return digest.hexdigest()[:16]
 
-    @cached_property
-    def graph(self) -> _core.ViewGraph:
-        masks = [view.mask for view in self.views]
-        return _core.ViewGraph(masks, self.tracks.owners, self.tracks.regions)
+    def renamed(self, old: str, new: str) -> "Model":
+        """With a part or joint under another name."""
+        self._check_known(old)
+        if new != old and new in (*self.names, *(mark.name for mark in self.marks)):
+            raise InputError(f"{self.name} has a part, joint or grasp point named {new} already")
+        check_name(new, "a part or joint")
+        parts = tuple(replace(p, name=new) if p.name == old else p for p in self.parts)
+        joints = tuple(replace(j, name=new) if j.name == old else j for j in self.joints)
+        return replace(self, parts=parts, joints=joints)
 
-    def prepare(self) -> _core.Model:
-        """Build the image pyramids that matching needs."""
-        return _core.Model([view.prepare() for view in self.views], self.graph)
+    def widened(self, name: str, *, pixels: float = 0, degrees: float = 0) -> "Model":
+        """With the search range of a joint, or of a part, wider on each side."""
+        self._check_known(name)
+        if not (0 <= pixels <= 8192 and 0 <= degrees <= 360):
+            raise InputError("a range widens by 0 to 8192 pixels and 0 to 360 degrees")
+        angle = math.radians(degrees)
+
+        def looser(part: Part) -> Part:
+            shift, turn = np.minimum(np.add(part.margin, (pixels, angle)), (8192, math.pi)).tolist()
+            return replace(part, margin=(shift, turn))
+
+        parts = tuple(looser(p) if p.name == name else p for p in self.parts)
+        joints = tuple(j.widened(pixels, angle) if j.name == name else j for j in self.joints)
+        return replace(self, parts=parts, joints=joints)
+
+    @property
+    def names(self) -> list[str]:
+        """Of the parts and joints that results report."""
+        return [*(p.name for p in self.parts if len(p.edges)), *(j.name for j in self.joints)]
+
+    def _check_known(self, name: str) -> None:
+        if name not in self.names:
+            known = ", ".join(self.names) or "none, since it was not taught with teach-parts"
+            raise InputError(f"{self.name} has no part or joint {name}; it has {known}")

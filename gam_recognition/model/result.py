@@ -178,6 +178,7 @@ class Gam:
     size: float
     """The summed weights of its matches."""
     matches: Array
+    """MATCH records."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -210,6 +211,8 @@ class Result:
     """The calibration under which the poses hold."""
     near_misses: tuple[Detection, ...] = ()
     """The best candidates under the minimum score, if they were asked for."""
+    problem: str = ""
+    """Why the calibration or the depth was not used."""
 
     @property
     def ms(self) -> float:

@@ -29,25 +29,25 @@ def everywhere(scales: tuple[float, float] = (1, 1)) -> _core.SearchRange:
 
 def centred(points: Array, reference: Array) -> _core.Points:
     rows = points.copy()
-    rows[:, :2] -= reference
+    rows["position"] -= reference
     return _core.Points(rows)
 
 
 class Shape:
-    """`points` are rows of x, y, the unit normal and the contrast, on edges of the grey `image`."""
+    """`points` are EDGE records, on edges of the grey `image`."""
 
     def __init__(self, image: Array, points: Array) -> None:
         self.points = points
-        self.reference = points[:, :2].mean(axis=0, dtype=float)
-        extent = int(np.ptp(points[:, :2], axis=0).max())
+        self.reference = points["position"].mean(axis=0, dtype=float)
+        extent = int(np.ptp(points["position"], axis=0).max())
         margin = min(max(16, extent // 4), (MAX_SIDE - extent) // 2 - 1)
-        low = points[:, :2].min(axis=0).astype(int) - margin
-        high = points[:, :2].max(axis=0).astype(int) + margin + 1
+        low = points["position"].min(axis=0).astype(int) - margin
+        high = points["position"].max(axis=0).astype(int) + margin + 1
         # The border is repeated, or a tight template would lose its outer edges on coarse levels.
         columns, rows = (np.arange(low[k], high[k]).clip(0, size_of(image)[k] - 1) for k in (0, 1))
         crop = image[np.ix_(rows, columns)]
         local = points.copy()
-        local[:, :2] -= low
+        local["position"] -= low
         self.core = _core.Shape(local, _isolate(crop, local), crop)
         self.sample = self.core.points
         """The points that a search's fits refer to."""
@@ -55,8 +55,8 @@ class Shape:
     @cached_property
     def region(self) -> Array:
         """A polygon around the part: its outer edges if they close, or else their hull."""
-        low = self.points[:, :2].min(axis=0).astype(int) - 8
-        pixels = np.rint(self.points[:, :2] - low).astype(np.int32)
+        low = self.points["position"].min(axis=0).astype(int) - 8
+        pixels = np.rint(self.points["position"] - low).astype(np.int32)
         canvas = np.zeros(pixels.max(axis=0)[::-1] + 9, np.uint8)
         canvas[pixels[:, 1], pixels[:, 0]] = 1
         disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
@@ -74,7 +74,7 @@ class Shape:
 def _isolate(crop: Array, points: Array) -> Array:
     """Extend the grey values beside the points outward, over all other edges."""
     others = np.ones(crop.shape, np.uint8)
-    x, y = np.rint(points[:, :2]).astype(int).clip(0, np.subtract(size_of(crop), 1)).T
+    x, y = np.rint(points["position"]).astype(int).clip(0, np.subtract(size_of(crop), 1)).T
     others[y, x] = 0
     others = cv2.erode(
         others, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _OWN_PIXELS + 1,) * 2)

@@ -7,10 +7,11 @@ from typing import Any
 
 from tf2_msgs.msg import TFMessage
 
-from gam_recognition.base.pixels import Gain, size_of
+from gam_recognition.base.pixels import Gain
 from gam_recognition.geometry.frames import FrameTree, nanoseconds
 from gam_recognition.io.frame import SourceFrame
 from gam_recognition.io.ros_images import decode_image
+from gam_recognition.model.frame import Frame
 from gam_recognition.nodes.image_input import ImageInput
 from gam_recognition.nodes.managed import ManagedNode
 from gam_recognition.nodes.qos import STATIC_TF
@@ -54,7 +55,7 @@ class Capture:
             return None
         _, message = self._recent.popleft()
         image, header = decode_image(message, self._gain), message.header
-        sensors = self._sensors.at(header, size_of(image))
+        sensors = self._sensors.complete(Frame.of(image), header)
         return SourceFrame(
             "camera",
             index,

@@ -7,14 +7,26 @@ from typing import Any
 
 import numpy as np
 
+from gam_recognition import _core
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import MAX_PIXELS, Array
+from gam_recognition.base.records import from_rows, to_rows
+from gam_recognition.geometry.transforms import from_quaternion
 from gam_recognition.io import messages
 from gam_recognition.io.messages import Fields
-from gam_recognition.io.model_file import AnyModel
-from gam_recognition.model.matches import COLUMNS, FrameMatches, ObjectMatches, rescale_matches
+from gam_recognition.model.matches import FrameMatches, ObjectMatches, rescale_matches
 from gam_recognition.model.model import Model
-from gam_recognition.model.result import Detection, Result
+from gam_recognition.model.result import (
+    Box,
+    Detection,
+    GraspPoint,
+    JointPosition,
+    PartPose,
+    Pose,
+    Result,
+    bounds_of,
+)
+from gam_recognition.model.shape import MAX_SIDE
 
 MAX_MATCHES = 20_000
 
@@ -72,7 +84,8 @@ def view_matches(frame: FrameMatches) -> Fields:
         "image_size": np.array(frame.image_size),
         "working_size": np.array(frame.working_size),
         "objects": [
-            {"name": o.name, "version": o.version, "matches": o.matches} for o in frame.objects
+            {"name": o.name, "version": o.version, "matches": to_rows(o.matches)}
+            for o in frame.objects
         ],
         "stats": _stats(frame.ms, frame.counts),
     }
@@ -94,13 +107,12 @@ def frame_matches(parts: list[Any]) -> FrameMatches:
         ):
             raise InputError(f"the matches of {part.matcher} have an impossible image size")
         for found in part.objects:
-            if len(found.matches) % COLUMNS or len(found.matches) > MAX_MATCHES * COLUMNS:
+            numbers = np.frombuffer(found.matches, np.float32)
+            count, rest = divmod(numbers.nbytes, _core.MATCH.itemsize)
+            if rest or count > MAX_MATCHES:
                 raise InputError(f"the matches of {part.matcher} are truncated or too many")
-            rows = np.frombuffer(found.matches, np.float32).reshape(-1, COLUMNS)
-            if own_width != work_width:
-                rows = rescale_matches(
-                    rows, (own_width, own_height), (work_width, work_height)
-                ).astype(np.float32)
+            sizes = (own_width, own_height), (work_width, work_height)
+            rows = rescale_matches(from_rows(numbers, _core.MATCH), *sizes)
             objects.setdefault(found.name, ObjectMatches(found.name, found.version, rows))
         for stage, time in zip(part.stats.stages, part.stats.ms, strict=False):
             ms[stage] = max(ms.get(stage, 0), time)
@@ -110,8 +122,8 @@ def frame_matches(parts: list[Any]) -> FrameMatches:
         (width, height),
         (work_width, work_height),
         tuple(objects[name] for name in sorted(objects)),
-        ms,
-        counts,
+        ms=ms,
+        counts=counts,
     )
 
 
@@ -176,6 +188,56 @@ def _detection(found: Detection, prefix: str) -> Fields:
     return fields
 
 
+def _matrix_from(pose: Any) -> Array:
+    p, q = pose.position, pose.orientation
+    return from_quaternion(np.array([p.x, p.y, p.z]), np.array([q.x, q.y, q.z, q.w]))
+
+
+def _frame_from(member: Any) -> Array | None:
+    return _matrix_from(member.pose) if member.has_pose else None
+
+
+def detection_from(message: Any) -> Detection:
+    """The reverse of what `detections` does to each."""
+    outline = tuple(np.array(p.points, np.int32).reshape(-1, 2) for p in message.outline)
+    if not outline or not all(len(p) and 0 <= p.min() <= p.max() < MAX_SIDE for p in outline):
+        raise InputError(f"{message.id} has an impossible outline")
+    pose, box, size = None, None, message.box_size
+    if message.has_pose:
+        pose = Pose(_matrix_from(message.pose.pose), np.reshape(message.pose.covariance, (6, 6)))
+    if message.has_box:
+        box = Box(_matrix_from(message.box_pose), np.array([size.x, size.y, size.z]))
+    points = (
+        GraspPoint(
+            p.name, tuple(p.pixel.tolist()) if p.has_pixel else None, p.visible, _frame_from(p)
+        )
+        for p in message.grasp_points
+    )
+    parts = (
+        PartPose(
+            p.name, p.x, p.y, p.angle, p.score, p.found, p.covariance.reshape(3, 3), _frame_from(p)
+        )
+        for p in message.parts
+    )
+    joints = (
+        JointPosition(j.name, j.type, j.parent, j.child, j.position, j.found)
+        for j in message.joints
+    )
+    return Detection(
+        message.object,
+        message.instance,
+        message.score,
+        bounds_of(outline),
+        outline,
+        pose,
+        message.no_pose_reason,
+        box,
+        tuple(points),
+        tuple(parts),
+        tuple(joints),
+    )
+
+
 def detections(header: Any, result: Result, searched: list[str], prefix: str) -> Fields:
     found = [_detection(detection, prefix) for detection in result.detections]
     return {
@@ -190,7 +252,7 @@ def configurations(header: Any, result: Result) -> Fields:
     return {
         "header": header,
         "gams": [
-            {"object": g.object, "view": g.view, "size": g.size, "matches": g.matches}
+            {"object": g.object, "view": g.view, "size": g.size, "matches": to_rows(g.matches)}
             for g in result.gams
         ],
         "configurations": [
@@ -206,13 +268,11 @@ def configurations(header: Any, result: Result) -> Fields:
     }
 
 
-def model_info(model: AnyModel) -> Fields:
-    if isinstance(model, Model):
-        details = {
-            "kind": "appearance",
-            "views": len(model.views),
-            "metric": model.surface is not None,
-        }
-    else:
-        details = {"kind": "parts", "views": len(model.images)}
-    return {"name": model.name, "version": model.version, **details}
+def model_info(model: Model) -> Fields:
+    return {
+        "name": model.name,
+        "version": model.version,
+        "kind": "parts" if model.shapes else "appearance",
+        "views": len(model.views) + len(model.mechanism.examples),
+        "metric": model.root.surface is not None,
+    }

@@ -49,7 +49,7 @@ class Finder:
             if not current:
                 inbox.clear()
                 current = library.checked > start and library.current is not None
-            known = [model.name for model in library.current[0]] if library.current else []
+            known = [model.name for model in library.models]
             if (
                 current
                 and request.object not in known

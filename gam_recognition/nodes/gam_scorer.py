@@ -1,4 +1,4 @@
-"""The gam_scorer node: region matches in; detections, poses and frames out."""
+"""The gam_scorer node: matches in; detections, poses and frames out."""
 
 import time
 from collections.abc import Sequence
@@ -10,29 +10,32 @@ from vision_msgs.msg import Detection2DArray, Detection3DArray
 from visualization_msgs.msg import MarkerArray
 
 from gam_recognition.io import messages
-from gam_recognition.io.model_file import AnyModel
+from gam_recognition.model.frame import Frame
 from gam_recognition.model.model import Model
 from gam_recognition.model.result import Result
 from gam_recognition.msg import Configurations, Detections, ViewMatches
 from gam_recognition.nodes import conversions, markers
+from gam_recognition.nodes.backlog import Backlog
 from gam_recognition.nodes.finder import Finder
 from gam_recognition.nodes.frame_input import age_of
 from gam_recognition.nodes.health import Fault, Health, Meter
 from gam_recognition.nodes.library import Library
 from gam_recognition.nodes.managed import ManagedNode
-from gam_recognition.nodes.merger import Merger
+from gam_recognition.nodes.merger import PendingFrame
 from gam_recognition.nodes.outputs import Output, TfOutput, id_prefix
 from gam_recognition.nodes.overlay_output import OverlayOutput
 from gam_recognition.nodes.runner import run_node
-from gam_recognition.nodes.sensor_input import DEPTH_WAIT, SensorInput
-from gam_recognition.scoring.identities import Identities
-from gam_recognition.scoring.scorer import Scorer
+from gam_recognition.nodes.sensor_input import SensorInput
+from gam_recognition.pipeline.options import Options
+from gam_recognition.pipeline.pipeline import Pipeline, StreamState
+
+_PART_TRACKER = "part_tracker"
 
 
 class GamScorerNode(ManagedNode):
     def __init__(self) -> None:
         super().__init__("gam_scorer")
-        self._identities = Identities()
+        self._stream = StreamState()
         self._finder = Finder(self, lambda: self._library)
 
     def configure(self) -> None:
@@ -56,21 +59,15 @@ class GamScorerNode(ManagedNode):
             from gam_recognition.nodes.planning_scene import PlanningScene
 
             self._scene = PlanningScene(self)
-        self._merger, self._meter, self._fault, self._mismatch = Merger(), Meter(), Fault(), Fault()
-        self._dropped, self._queue = 0, 0
+        self._meter, self._fault, self._mismatch = Meter(), Fault(), Fault()
+        self._backlog, self._queue = Backlog(self, self._sensors, self._score, self._awaits), 0
+        self._parts_missed = False
         self._input: Any = None
         self.while_active.callback(lambda: self._input and self.destroy_subscription(self._input))
-        self.subscription(Detections, "parts", self._finder.offer)
-        self._retry = self.timer(0.005, self._release)
-        self._retry.cancel()
+        self.subscription(Detections, "parts", self._receive_parts)
 
-    def _build(self, models: Sequence[AnyModel]) -> Scorer:
-        textured = [model for model in models if isinstance(model, Model)]
-        return Scorer(textured, min_score=self.setting("min_score"), identities=self._identities)
-
-    @property
-    def _models(self) -> list[Model]:
-        return [m for m in (self._library.current or ((),))[0] if isinstance(m, Model)]
+    def _build(self, models: Sequence[Model]) -> Pipeline:
+        return Pipeline(models, Options(self.setting("min_score")), self._stream)
 
     def tick(self) -> None:
         self._sensors.follow()
@@ -88,56 +85,64 @@ class GamScorerNode(ManagedNode):
             )
 
     def _receive(self, message: Any) -> None:
-        self._merger.add(message, time.monotonic())
-        self._release()
+        self._backlog.add(message.matcher, message.header, list(message.searched), message)
 
-    def _release(self) -> None:
-        now, pending, ready = time.monotonic(), self._merger.pending, []
-        while pending and self._merger.is_complete(pending[0], now):
-            if now - pending[0].arrived < DEPTH_WAIT and self._sensors.awaits_depth(
-                pending[0].messages[0].header
-            ):
-                break
-            ready.append(pending.pop(0).messages)
-        for index, parts in enumerate(ready):
-            newer = {part.matcher for later in ready[index + 1 :] for part in later}
-            if newer >= {part.matcher for part in parts}:
-                self._dropped += 1
-            else:
-                self._score(parts)
-        if pending:
-            self._retry.reset()
-        else:
-            self._retry.cancel()
+    def _awaits(self, frame: PendingFrame) -> bool:
+        """A stream's first frame must be whole too. An idle part_tracker is awaited only once."""
+        if not frame.answered - {_PART_TRACKER}:
+            return self.count_publishers(self.resolve_topic_name("view_matches")) > 0
+        return (
+            _PART_TRACKER not in frame.answered
+            and not self._parts_missed
+            and any(model.shapes for model in self._library.models)
+            and self.count_publishers(self.resolve_topic_name("parts")) > 0
+        )
 
-    def _score(self, parts: list[Any]) -> None:
+    def _receive_parts(self, message: Any) -> None:
+        if self._library.current:
+            self._backlog.add(_PART_TRACKER, message.header, list(message.searched), message)
+
+    def _score(self, pending: PendingFrame) -> None:
         assert self._library.current
-        start, header = time.monotonic(), parts[0].header
-        models, scorer = self._library.current
+        start, header = time.monotonic(), pending.header
+        models, pipeline = self._library.current
+        parts = [pending.parts[name] for name in sorted(pending.parts.keys() - {_PART_TRACKER})]
+        shapes = pending.parts.get(_PART_TRACKER)
+        self._parts_missed = _PART_TRACKER not in pending.answered
+        if not parts:  # A result without them would make all printed objects flicker.
+            self._finder.offer(shapes)
+            return
         try:
-            frame = conversions.frame_matches(parts)
-            sensors = self._sensors.at(header, frame.image_size)
-            result = scorer.score(
-                frame, track=parts[0].tracked, camera=sensors.camera, depth=sensors.depth
+            matches = conversions.frame_matches(parts)
+            result = pipeline.run(
+                self._sensors.complete(Frame(matches.image_size), header),
+                lambda frame, track: matches,
+                track=parts[0].tracked,
+                reported=[*map(conversions.detection_from, shapes.detections if shapes else ())],
             )
         except ValueError as error:
             self._fault.set(f"refused view matches: {error}")
             return
         versions = {model.name: model.version for model in models}
-        stale = {found.name for found in frame.objects if versions.get(found.name) != found.version}
+        self._sensors.note(result)
+        stale = {
+            found.name for found in matches.objects if versions.get(found.name) != found.version
+        }
         if stale:
             self._mismatch.set(f"a matcher has another version of {', '.join(sorted(stale))}")
         searched = sorted(
-            {name for part in parts for name in part.searched} & versions.keys() - stale
+            {name for part in pending.parts.values() for name in part.searched}
+            & versions.keys() - stale
         )
         self._publish(header, result, searched, models)
         self._meter.add(age_of(self, header), time.monotonic() - start)
 
     def _publish(
-        self, header: Any, result: Result, searched: list[str], models: Sequence[AnyModel]
+        self, header: Any, result: Result, searched: list[str], models: Sequence[Model]
     ) -> None:
         prefix = id_prefix(self)
-        self._tf.publish(header, result)
+        # part_tracker has sent the frames of its own.
+        self._tf.publish(header, [found for found in result.detections if not found.parts])
         if self._scene and self.setting("collision_objects"):
             self._scene.update(header, result)
         self._finder.offer(
@@ -148,25 +153,32 @@ class GamScorerNode(ManagedNode):
         self._configurations.offer(lambda: conversions.configurations(header, result))
         self._mask.offer(lambda: messages.image(header, result.instance_mask()))
         self._markers.offer(lambda: markers.markers(header, result, prefix))
-        surfaces = {m.name: m.surface for m in models if isinstance(m, Model) and m.surface}
+        surfaces = {model.name: model.root.surface for model in models if model.root.surface}
         self._cloud.offer(lambda: markers.cloud(header, result, surfaces))
         self._overlay.add_result(header, result)
 
     def report(self, health: Health) -> None:
-        self._library.report(health, Model)
+        models = self._library.models
+        self._library.report(health)
         self._meter.report(health)
         self._finder.clock.report(health)
-        self._sensors.report(health, poses_expected=any(model.surface for model in self._models))
+        self._sensors.report(health, poses_expected=any(model.root.surface for model in models))
         self._fault.add_to(health.errors)
         self._mismatch.add_to(health.warnings)
-        live, topic = self._merger.live(time.monotonic()), self.resolve_topic_name("view_matches")
-        health.values |= {"dropped_frames": self._dropped, "matchers": ", ".join(sorted(live))}
+        live, topic = (
+            self._backlog.merger.live(time.monotonic()),
+            self.resolve_topic_name("view_matches"),
+        )
+        health.values |= {
+            "dropped_frames": self._backlog.dropped,
+            "matchers": ", ".join(sorted(live)),
+        }
         searched = {name for names in live.values() for name in names}
         if not self.count_publishers(topic):
             health.errors.append(f"no view_matcher publishes {topic}")
-        elif not live:
+        elif not live.keys() - {_PART_TRACKER}:
             health.errors.append("no matches arrive; see the view_matcher's diagnostics")
-        elif missing := [model.name for model in self._models if model.name not in searched]:
+        elif missing := [m.name for m in models if m.name not in searched and not m.shapes]:
             health.warnings.append(f"no view_matcher looks for {', '.join(missing)}")
 
 

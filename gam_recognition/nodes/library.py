@@ -9,8 +9,8 @@ from typing import Any, Generic, TypeVar
 
 from rclpy.exceptions import InvalidHandle
 
-from gam_recognition.io.model_file import AnyModel
 from gam_recognition.io.model_folder import ModelFolder
+from gam_recognition.model.model import Model
 from gam_recognition.nodes.health import Health
 from gam_recognition.nodes.managed import ManagedNode
 from gam_recognition.nodes.remote_models import RemoteModels
@@ -30,7 +30,7 @@ class Library(Generic[Built]):
     def __init__(
         self,
         node: ManagedNode,
-        build: Callable[[Sequence[AnyModel]], Built],
+        build: Callable[[Sequence[Model]], Built],
         settings: Sequence[str] = (),
         select: Callable[[list[str]], list[str]] = list,
     ) -> None:
@@ -39,7 +39,7 @@ class Library(Generic[Built]):
         self.source = (
             ModelFolder(Path(folder).expanduser().absolute()) if folder else RemoteModels(node)
         )
-        self.current: tuple[Sequence[AnyModel], Built] | None = None
+        self.current: tuple[Sequence[Model], Built] | None = None
         """Replaced as a whole. None until the first models are loaded."""
         self._problems: list[str] = []
         self._key: Any = None
@@ -84,11 +84,14 @@ class Library(Generic[Built]):
                 self.current, self._key = (models, self._build(models)), key
             self.checked = started
 
-    def report(self, health: Health, kind: Any) -> None:
-        models = self.current[0] if self.current else ()
-        health.values["models"] = ", ".join(
-            model.name for model in models if isinstance(model, kind)
-        )
+    @property
+    def models(self) -> Sequence[Model]:
+        return self.current[0] if self.current else ()
+
+    def report(self, health: Health, used: Sequence[str] | None = None) -> None:
+        """`used` are the models that this node works with, if not all."""
+        models = self.models
+        health.values["models"] = ", ".join([m.name for m in models] if used is None else used)
         health.warnings += self._problems
         if self.current is None and not self._problems:
             health.notes.append("loading the models")

@@ -7,14 +7,20 @@ import numpy as np
 from sensor_msgs.msg import PointField
 from visualization_msgs.msg import Marker
 
+from gam_recognition.base.pixels import Array
 from gam_recognition.drawing.overlay import colour_of
+from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.transforms import apply
 from gam_recognition.io import messages
 from gam_recognition.io.messages import Fields
-from gam_recognition.model.result import Detection, Result
+from gam_recognition.model.result import Detection, Pose, Result
 from gam_recognition.model.surface import Surface
+from gam_recognition.parts.frames import on_plane
+from gam_recognition.scoring.outline import pixels_within
 
 _ARROW = 0.04
+_SHAPES_FROM = 1_000_000
+"""Added to a shape's id in the cloud, where it might be another object's too."""
 _POINT = np.dtype([("xyz", "<f4", 3), ("instance", "<u4")])
 
 
@@ -61,16 +67,27 @@ def _markers_of(detection: Detection) -> Iterator[Fields]:
             }
 
 
+def _flat_cloud(detection: Detection, pose: Pose, camera: Camera | None) -> Array:
+    """A shape has no taught surface but its outline, in the plane of its frame."""
+    a, b, c = normal = pose.matrix[:3, 2]
+    plane = (a, b, c, -float(normal @ pose.position))
+    points = on_plane(pixels_within(detection.outline, 4000), camera, plane) if camera else None
+    return np.zeros((0, 3)) if points is None else apply(np.linalg.inv(pose.matrix), points)
+
+
 def cloud(header: Any, result: Result, surfaces: Mapping[str, Surface]) -> Fields:
     """The whole taught surface of each object with a pose, hidden sides included."""
     parts = [np.zeros(0, _POINT)]
     for detection in result.detections:
         if detection.pose:
-            surface = surfaces[detection.object].cloud
+            known = surfaces.get(detection.object)
+            surface = (
+                known.cloud if known else _flat_cloud(detection, detection.pose, result.camera)
+            )
             parts.append(np.zeros(len(surface), _POINT))
             parts[-1]["xyz"], parts[-1]["instance"] = (
                 apply(detection.pose.matrix, surface),
-                detection.instance,
+                detection.instance + _SHAPES_FROM * bool(detection.parts),
             )
     points = np.concatenate(parts)
     kinds = {**dict.fromkeys("xyz", PointField.FLOAT32), "instance": PointField.UINT32}

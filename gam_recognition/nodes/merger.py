@@ -1,5 +1,6 @@
 """Gathering each frame's matches from several matchers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +12,7 @@ _MAX_WAIT = 0.3
 
 @dataclass
 class PendingFrame:
+    header: Any
     stamp: int
     arrived: float
     parts: dict[str, Any] = field(default_factory=dict)
@@ -18,29 +20,31 @@ class PendingFrame:
     """Matchers that skipped this frame."""
 
     @property
-    def messages(self) -> list[Any]:
-        return [self.parts[name] for name in sorted(self.parts)]
+    def answered(self) -> set[str]:
+        return self.parts.keys() | self.passed_by
 
 
 class Merger:
     """A frame is complete when each live matcher has sent it or skipped it. Times are seconds."""
 
-    def __init__(self) -> None:
+    def __init__(self, awaits: Callable[[PendingFrame], bool]) -> None:
+        """`awaits` says whether a frame lacks a sender that has not been heard yet."""
+        self._awaits = awaits
         self.pending: list[PendingFrame] = []
         self._heard: dict[str, tuple[float, int, list[str]]] = {}
 
-    def add(self, message: Any, now: float) -> None:
-        stamp, name = nanoseconds(message.header.stamp), message.matcher
+    def add(self, name: str, header: Any, searched: list[str], content: Any, now: float) -> None:
+        stamp = nanoseconds(header.stamp)
         self._heard = {other: self._heard[other] for other in self.live(now)}
-        self._heard[name] = now, stamp, list(message.searched)
+        self._heard[name] = now, stamp, searched
         frame = next((f for f in self.pending if f.stamp == stamp and name not in f.parts), None)
         if frame is None:
             ahead = {
                 other for other, (_, latest, _) in self._heard.items() if 0 < latest - stamp < 1e9
             }
-            self.pending.append(frame := PendingFrame(stamp, now, passed_by=ahead))
+            self.pending.append(frame := PendingFrame(header, stamp, now, passed_by=ahead))
             self.pending.sort(key=lambda f: f.stamp)
-        frame.parts[name] = message
+        frame.parts[name] = content
         for earlier in self.pending:
             if earlier.stamp < stamp:
                 earlier.passed_by.add(name)
@@ -54,7 +58,5 @@ class Merger:
         }
 
     def is_complete(self, frame: PendingFrame, now: float) -> bool:
-        return (
-            now - frame.arrived > _MAX_WAIT
-            or self.live(now).keys() <= frame.parts.keys() | frame.passed_by
-        )
+        answered = self.live(now).keys() <= frame.answered and not self._awaits(frame)
+        return answered or now - frame.arrived > _MAX_WAIT

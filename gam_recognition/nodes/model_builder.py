@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from gam_recognition.base.errors import InputError
-from gam_recognition.io.model_file import AnyModel
 from gam_recognition.io.model_folder import ModelFolder
+from gam_recognition.model.model import Model
 from gam_recognition.msg import Models
 from gam_recognition.nodes.conversions import model_info, to_message
 from gam_recognition.nodes.health import Health
@@ -22,7 +22,7 @@ _PIECE = 1 << 17
 """Bytes a reply. Much more would overflow a default UDP receive buffer."""
 
 
-def _catalogue(models: Sequence[AnyModel]) -> Any:
+def _catalogue(models: Sequence[Model]) -> Any:
     return to_message(Models, {"models": [model_info(model) for model in models]})
 
 
@@ -81,7 +81,7 @@ class ModelBuilderNode(ManagedNode):
         return response
 
     def report(self, health: Health) -> None:
-        self._library.report(health, object)
+        self._library.report(health)
         health.values["teaching"] = self._teacher.teaching
 
 

@@ -1,13 +1,13 @@
 """The outputs that gam_scorer and part_tracker share. Nothing is made that nobody reads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from tf2_msgs.msg import TFMessage
 
 from gam_recognition.io import messages
 from gam_recognition.io.messages import Fields
-from gam_recognition.model.result import Result
+from gam_recognition.model.result import Detection
 from gam_recognition.nodes.conversions import to_message
 from gam_recognition.nodes.managed import ManagedNode
 
@@ -39,8 +39,8 @@ class TfOutput:
     def __init__(self, node: ManagedNode) -> None:
         self._node, self._output = node, Output(node, TFMessage, "/tf", 100)
 
-    def publish(self, header: Any, result: Result) -> None:
+    def publish(self, header: Any, detections: Sequence[Detection]) -> None:
         if self._node.setting("publish_tf") and self._output.readers and header.frame_id:
-            fields = messages.transforms(header, result, id_prefix(self._node))
+            fields = messages.transforms(header, detections, id_prefix(self._node))
             if fields["transforms"]:
                 self._output.send(fields)

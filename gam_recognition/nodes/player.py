@@ -15,7 +15,7 @@ from gam_recognition.geometry.frames import nanoseconds
 from gam_recognition.io import messages
 from gam_recognition.io.frame import SourceFrame
 from gam_recognition.io.topics import info_topic_of
-from gam_recognition.model.sensors import Sensors
+from gam_recognition.model.frame import Frame
 from gam_recognition.msg import Detections
 from gam_recognition.nodes.conversions import to_message
 
@@ -38,7 +38,7 @@ class Player(Node):
         self._stamp, self._ready, self._gain = 0, False, Gain()
         for topic in _ANSWERS.values():
             self.create_subscription(Detections, topic, self._collector(topic), 10)
-        self._overlays = {"overlay", "parts/overlay"} if overlays else set()
+        self._overlays = {"overlay"} if overlays else set()
         for topic in self._overlays:
             self.create_subscription(Image, topic, self._collector(topic), 2)
 
@@ -97,7 +97,7 @@ class Player(Node):
         head = messages.header(self._stamp, frame.frame_id)
         if self._clock_output:
             self._clock_output.publish(to_message(Clock, {"clock": head["stamp"]}))
-        if camera := Sensors.check(size_of(frame.image), frame.camera, None).camera:
+        if camera := Frame(size_of(frame.image)).with_sensors(frame.camera, None).camera:
             self._infos.publish(to_message(CameraInfo, messages.camera_info(head, camera)))
         if self._depths and frame.depth is not None:
             self._depths.publish(to_message(Image, messages.image(head, frame.depth)))

@@ -7,7 +7,8 @@ from typing import Any
 
 from gam_recognition.base.errors import InputError
 from gam_recognition.io.archive import MAX_UNPACKED_BYTES
-from gam_recognition.io.model_file import AnyModel, read_model
+from gam_recognition.io.model_file import read_model
+from gam_recognition.model.model import Model
 from gam_recognition.msg import Models
 from gam_recognition.nodes.managed import ManagedNode
 from gam_recognition.nodes.qos import LATCHED
@@ -21,7 +22,7 @@ class RemoteModels:
 
     def __init__(self, node: ManagedNode) -> None:
         self._versions: dict[str, str] | None = None
-        self._loaded: dict[str, AnyModel] = {}
+        self._loaded: dict[str, Model] = {}
         self._client = node.create_client(GetModel, "get_model")
         subscription = node.create_subscription(Models, "models", self._announced, LATCHED)
         self.topic = subscription.topic_name
@@ -34,7 +35,7 @@ class RemoteModels:
     def names(self) -> list[str]:
         return sorted(self._versions or ())
 
-    def load(self, names: Collection[str]) -> tuple[list[AnyModel], list[str]]:
+    def load(self, names: Collection[str]) -> tuple[list[Model], list[str]]:
         if (versions := self._versions) is None:
             return [], [f"no models folder is set, and no model_builder publishes {self.topic}"]
         loaded, problems = {}, []
@@ -49,7 +50,7 @@ class RemoteModels:
         self._loaded = loaded
         return list(loaded.values()), problems
 
-    def _fetch(self, name: str) -> AnyModel:
+    def _fetch(self, name: str) -> Model:
         content = io.BytesIO()
         while True:
             reply = self._call(GetModel.Request(name=name, offset=content.tell()))

@@ -1,26 +1,25 @@
 """The calibration and depth that go with an image."""
 
+from dataclasses import replace
 from typing import Any
 
 from sensor_msgs.msg import CameraInfo
 
 from gam_recognition.base.errors import InputError
-from gam_recognition.base.pixels import Size
 from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.depth import with_scale
 from gam_recognition.geometry.frames import nanoseconds
 from gam_recognition.io.ros_images import decode_depth
 from gam_recognition.io.stamps import StampBuffer
 from gam_recognition.io.topics import is_rectified
-from gam_recognition.model.sensors import Sensors
+from gam_recognition.model.frame import Frame
+from gam_recognition.model.result import Result
 from gam_recognition.nodes.frame_input import info_topic
 from gam_recognition.nodes.health import Fault, Health
 from gam_recognition.nodes.image_input import ImageInput
 from gam_recognition.nodes.managed import ManagedNode
 from gam_recognition.nodes.qos import BEST_EFFORT, LATCHED
-
-DEPTH_WAIT = 0.1
-"""Seconds that a frame waits for its depth."""
+from gam_recognition.scoring.verify import DEPTH_DISAGREES
 
 
 class SensorInput:
@@ -55,13 +54,14 @@ class SensorInput:
             and self._depths.nearest(stamp, tolerance / 2) is None
         )
 
-    def at(self, header: Any, size: Size) -> Sensors:
+    def complete(self, frame: Frame, header: Any) -> Frame:
+        """With its calibration and depth."""
         stamp = nanoseconds(header.stamp)
         # The nearest, however old: the calibration rarely changes, but then between two frames.
         info = self._infos.nearest(stamp, float("inf"))
         if info is None:
             self._uncalibrated.set(f"no calibration on {self._info_topic}, so no poses")
-            return Sensors.check(size, None, None)
+            return frame
         setting = self._node.setting("rectified")
         camera = depth = None
         try:
@@ -71,10 +71,16 @@ class SensorInput:
             )
             depth = self._depth(header)
         except InputError as error:
-            self._fault.set(str(error) if camera else f"no calibration: {error}")
-        sensors = Sensors.check(size, camera, depth)
-        self._fault.set(sensors.problem if camera else "")
-        return sensors
+            self._fault.set(problem := str(error) if camera else f"no calibration: {error}")
+            frame = replace(frame, problem=problem)
+        return frame.with_sensors(camera, depth)
+
+    def note(self, result: Result) -> None:
+        """Report why the pipeline did without the calibration or the depth."""
+        self._fault.set(result.problem if self._infos.newest >= 0 else "")
+        for found in result.detections:
+            if found.no_pose_reason.startswith(DEPTH_DISAGREES):
+                self._fault.set(f"{found.object}: {found.no_pose_reason}")
 
     def _depth(self, header: Any) -> Any:
         if not self.depth.flowing:

@@ -4,26 +4,30 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from gam_recognition.action import Teach
 from gam_recognition.api.photos import Photos, pose_in, still_of
+from gam_recognition.api.saving import store
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.names import printable
 from gam_recognition.base.progress import Progress
 from gam_recognition.io.calibration import read_calibration
 from gam_recognition.io.images import read_image
-from gam_recognition.io.model_file import AnyModel, ModelExists, check_writable, save_model
+from gam_recognition.io.model_file import ModelExists, check_writable
 from gam_recognition.io.sources import SourceOptions, open_sources
-from gam_recognition.model.model import MAX_VIEWS
+from gam_recognition.model.model import Model
+from gam_recognition.model.view import MAX_VIEWS
 from gam_recognition.msg import ModelInfo
 from gam_recognition.nodes.actions import Action
 from gam_recognition.nodes.capture import Capture
 from gam_recognition.nodes.conversions import model_info, to_message
 from gam_recognition.nodes.managed import ManagedNode
-from gam_recognition.teaching.description import describe
+from gam_recognition.teaching.summary import summarise
 
+Done = TypeVar("Done")
 _Error = Teach.Result
 _FRAME_TIMEOUT = 5.0
 _DISCOVERY = 1.0
@@ -52,7 +56,10 @@ class Teacher:
             model = await self._in_background(
                 goal, lambda progress: self._teach(request, captured, progress)
             )
-            save_model(model, folder, force=request.force)
+            # Carrying grasp points over takes a moment too.
+            saved = await self._in_background(
+                goal, lambda _: store(model, folder, force=request.force), cancelable=False
+            )
             self._saved()
         except _Failure as failure:
             return self._action.finish(goal, *failure.args)
@@ -68,12 +75,14 @@ class Teacher:
             )
         finally:
             self.teaching = ""
-        text, warnings = describe(model)
+        model = saved.model
+        summary = summarise(model)
+        summary = replace(summary, warnings=(*summary.warnings, *map(printable, saved.losses)))
         return self._action.finish(
             goal,
             _Error.NONE,
-            text,
-            warnings=list(warnings),
+            str(summary),
+            warnings=list(summary.warnings),
             model=to_message(ModelInfo, model_info(model)),
         )
 
@@ -105,8 +114,10 @@ class Teacher:
             capture.close()
         return Photos(tuple(stills), poses)
 
-    async def _in_background(self, goal: Any, work: Callable[[Progress], AnyModel]) -> AnyModel:
-        outcome: Future[AnyModel] = Future()
+    async def _in_background(
+        self, goal: Any, work: Callable[[Progress], Done], *, cancelable: bool = True
+    ) -> Done:
+        outcome: Future[Done] = Future()
         steps: list[tuple[str, int, int]] = []
         canceled = threading.Event()
 
@@ -122,7 +133,7 @@ class Teacher:
                 outcome.set_exception(error)
 
         threading.Thread(target=run, daemon=True).start()
-        while await self._action.goes_on(goal):
+        while await self._action.goes_on(goal) or not cancelable:
             while steps:
                 stage, done, total = steps.pop(0)
                 goal.publish_feedback(Teach.Feedback(stage=stage, done=done, total=total))
@@ -144,7 +155,7 @@ class Teacher:
             raise InputError(f"{name}: leads outside the photos folder {root}")
         return path
 
-    def _teach(self, request: Any, photos: Photos | None, progress: Progress) -> AnyModel:
+    def _teach(self, request: Any, photos: Photos | None, progress: Progress) -> Model:
         if photos is None:
             options = SourceOptions(
                 read_calibration(self._inside(request.camera)) if request.camera else None,

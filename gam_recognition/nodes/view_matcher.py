@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from gam_recognition.base.pixels import Array
-from gam_recognition.io.model_file import AnyModel
-from gam_recognition.matching.regions import ViewMatcher
+from gam_recognition.model.frame import Frame
 from gam_recognition.model.model import Model
 from gam_recognition.msg import ViewMatches
 from gam_recognition.nodes import conversions
@@ -16,6 +15,8 @@ from gam_recognition.nodes.library import Library, listed
 from gam_recognition.nodes.managed import ManagedNode
 from gam_recognition.nodes.outputs import Output
 from gam_recognition.nodes.runner import run_node
+from gam_recognition.pipeline.matcher import Matcher
+from gam_recognition.pipeline.options import Options
 
 
 class ViewMatcherNode(ManagedNode):
@@ -35,11 +36,9 @@ class ViewMatcherNode(ManagedNode):
         share, shares = self.setting("share"), self.setting("shares")
         return [name for name in names if name in wanted][share::shares] if share < shares else []
 
-    def _build(self, models: Sequence[AnyModel]) -> ViewMatcher:
-        textured = [model for model in models if isinstance(model, Model)]
-        return ViewMatcher(
-            textured, threads=self.setting("threads"), max_size=self.setting("max_size")
-        )
+    def _build(self, models: Sequence[Model]) -> Matcher:
+        options = Options(max_size=self.setting("max_size"), threads=self.setting("threads"))
+        return Matcher([model for model in models if not model.shapes], options)
 
     @property
     def _wanted(self) -> bool:
@@ -51,7 +50,7 @@ class ViewMatcherNode(ManagedNode):
     def _process(self, header: Any, image: Array) -> None:
         assert self._library.current
         matcher, track = self._library.current[1], self.setting("track")
-        fields = conversions.view_matches(matcher.match(image, track=track))
+        fields = conversions.view_matches(matcher(Frame.of(image), track=track))
         identity = f"{self._identity}#{self.setting('share')}"
         self._matches.send(
             fields
@@ -59,7 +58,7 @@ class ViewMatcherNode(ManagedNode):
         )
 
     def report(self, health: Health) -> None:
-        self._library.report(health, Model)
+        self._library.report(health, [m.name for m in self._library.models if not m.shapes])
         self._frames.report(health, wanted=self._wanted)
         if self.setting("share") >= self.setting("shares"):
             health.errors.append("share must be less than shares")

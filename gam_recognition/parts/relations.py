@@ -11,7 +11,7 @@ from gam_recognition import _core
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.planar import angle_interval, angle_of, move, rotation, scale_of
 from gam_recognition.model.joints import REVOLUTE, Joint, between_parts
-from gam_recognition.model.parts_model import PartsModel
+from gam_recognition.model.model import Model
 from gam_recognition.model.shape import everywhere, load_scene
 
 _SLACK = 3.0
@@ -49,9 +49,9 @@ class Relation:
 class Hierarchy:
     """The relations of all pairs, the roots from cheapest to dearest, and each root's tree."""
 
-    def __init__(self, model: PartsModel) -> None:
+    def __init__(self, model: Model) -> None:
         count = len(model.parts)
-        motions = np.concatenate([model.motions, _within_limits(model)])
+        motions = np.concatenate([model.mechanism.motions, _within_limits(model)])
         self.relations = {
             (base, other): _observed(model, other, between_parts(motions, base, other))
             for base in range(count)
@@ -76,10 +76,13 @@ class Hierarchy:
         tree = nx.DiGraph(sorted(nx.minimum_spanning_arborescence(graph).edges))
         return list(nx.bfs_edges(tree, root))
 
-    def _ranked(self, model: PartsModel) -> list[int]:
+    def _ranked(self, model: Model) -> list[int]:
         """Each symmetric or look-alike match of a root costs one more pass through its tree."""
-        scene, polarity = load_scene(model.images[0], 1), getattr(_core.Polarity, model.polarity)
-        seen = np.isfinite(model.motions[..., 0, 0]).mean(axis=0)
+        scene, polarity = (
+            load_scene(model.views[0].image, 1),
+            getattr(_core.Polarity, model.mechanism.polarity),
+        )
+        seen = np.isfinite(model.mechanism.motions[..., 0, 0]).mean(axis=0)
         costs = []
         for root, shape in enumerate(model.shapes):
             repeats = max(len(scene.find(shape.core, everywhere(), 0.7, polarity, 32)), 1)
@@ -88,13 +91,13 @@ class Hierarchy:
                 for edge in self.trees[root]
             )
             costs.append(
-                (model.images[0].size * math.tau * shape.core.effort + repeats * tree)
+                (model.views[0].image.size * math.tau * shape.core.effort + repeats * tree)
                 / seen[root] ** 2
             )
         return np.argsort(costs, kind="stable").tolist()
 
 
-def _within_limits(model: PartsModel) -> Array:
+def _within_limits(model: Model) -> Array:
     """Poses that the joints allow, so that parts farther apart are not held to those seen."""
     random = np.random.default_rng(1)
     motions = np.full((_SYNTHETIC_POSES, len(model.parts), 3, 3), np.nan)
@@ -108,7 +111,7 @@ def _within_limits(model: PartsModel) -> Array:
     return motions
 
 
-def _observed(model: PartsModel, part: int, between: Array) -> Relation:
+def _observed(model: Model, part: int, between: Array) -> Relation:
     """The smallest rectangle and interval of angles around what was seen, with a margin."""
     reference, (shift, turn) = model.shapes[part].reference, model.parts[part].margin
     places = np.array([move(motion, reference) for motion in between], np.float32)
@@ -124,7 +127,7 @@ def _observed(model: PartsModel, part: int, between: Array) -> Relation:
     )
 
 
-def _along(model: PartsModel, joint: Joint, part: int) -> Relation:
+def _along(model: Model, joint: Joint, part: int) -> Relation:
     """A joint is a far thinner range than a rectangle, and reaches beyond the taught poses."""
     low, high = joint.limits if part == joint.child else (-joint.limits[1], -joint.limits[0])
     reference, axis = model.shapes[part].reference, np.array(joint.axis)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,34 +10,34 @@ from gam_recognition import _core
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.planar import angle_of, motion_of, pose_of, relative
 from gam_recognition.model.joints import REVOLUTE
-from gam_recognition.model.parts_model import PartsModel
+from gam_recognition.model.matches import Placement
+from gam_recognition.model.model import Model
 from gam_recognition.model.shape import everywhere
 from gam_recognition.parts.relations import Hierarchy
 
 MAX_INSTANCES = 100
-MAX_ROOTS = 4
-
-_MAX_ROOT_HITS = 48
-_PART_SCORE = 0.5
-_BEYOND_LIMITS_SCORE = 0.75
-_FOLLOW_TURN = math.radians(35)
 
 
-@dataclass(eq=False)
-class Instance:
-    fits: dict[int, _core.ShapeFit] = field(default_factory=dict)
-    """Of the parts that were found."""
-    motions: dict[int, Array] = field(default_factory=dict)
-    """Of those, and once it is complete also of the predicted ones."""
-    score: float = 0
+@dataclass(frozen=True)
+class SearchOptions:
+    roots: int = 4
+    """How many parts are tried as the root, if the cheaper ones are hidden."""
+    root_hits: int = 48
+    part_score: float = 0.5
+    beyond_limits_score: float = 0.75
+    """What a revolute part needs outside the limits of its joint."""
+    follow_turn: float = math.radians(35)
+    """Radians a frame."""
+    search_every: int = 10
+    """Frames between searches for further instances, while some are being followed."""
 
 
 class PartsSearch:
-    def __init__(self, model: PartsModel, min_score: float) -> None:
-        self.model, self._min_score = model, min_score
+    def __init__(self, model: Model, min_score: float, options: SearchOptions) -> None:
+        self.model, self._min_score, self._options = model, min_score, options
         self.hierarchy = Hierarchy(model)
-        self._polarity = getattr(_core.Polarity, model.polarity)
-        sizes = np.array([len(part.points) for part in model.parts])
+        self._polarity = getattr(_core.Polarity, model.mechanism.polarity)
+        sizes = np.array([len(part.edges) for part in model.parts])
         self._weights = sizes / sizes.sum()
         self._pivots = {
             pair
@@ -47,45 +47,51 @@ class PartsSearch:
         }
 
     def search(
-        self, scene: _core.Scene, claims: _core.Claims, *, roots: int = MAX_ROOTS
-    ) -> list[Instance]:
+        self, scene: _core.Scene, claims: _core.Claims, *, first_root_only: bool = False
+    ) -> list[Placement]:
         """New instances, best first, on edges that are not yet claimed. They claim theirs.
 
         If the first root finds none, it may be hidden, and the next is tried.
         """
         rigid = len(self.model.parts) == 1
         score, most = (
-            (self._min_score, 3 * MAX_INSTANCES) if rigid else (_PART_SCORE, _MAX_ROOT_HITS)
+            (self._min_score, 3 * MAX_INSTANCES)
+            if rigid
+            else (self._options.part_score, self._options.root_hits)
         )
-        for root in self.hierarchy.roots[:roots]:
+        for root in self.hierarchy.roots[: 1 if first_root_only else self._options.roots]:
             hits = scene.find(
                 self.model.shapes[root].core,
-                everywhere(self.model.scales),
+                everywhere(self.model.mechanism.scales),
                 score,
                 self._polarity,
                 most,
             )
             if found := self._accept(self._complete(scene, claims, root, hits, None), claims):
+                for instance in found:
+                    self._predict_missing(instance, None)
                 return found
         return []
 
-    def follow(self, scene: _core.Scene, claims: _core.Claims, last: Instance) -> Instance | None:
+    def follow(self, scene: _core.Scene, claims: _core.Claims, last: Placement) -> Placement | None:
         """The same instance, near where it was."""
         for root in [root for root in self.hierarchy.roots if root in last.fits][:2]:
             shape, (x, y, angle, scale) = self.model.shapes[root], last.fits[root].pose
-            low, high = self.model.scales
+            low, high = self.model.mechanism.scales
             near = _core.SearchRange(
                 np.array([x, y]),
                 (24 + shape.core.radius / 2) * np.eye(2),
                 np.zeros(2),
-                (angle - _FOLLOW_TURN, angle + _FOLLOW_TURN),
+                (angle - self._options.follow_turn, angle + self._options.follow_turn),
                 (min(max(scale / 1.08, low), high), max(min(scale * 1.08, high), low)),
             )
             hits = scene.find(
-                shape.core, near, min(_PART_SCORE, self._min_score), self._polarity, 6
+                shape.core, near, min(self._options.part_score, self._min_score), self._polarity, 6
             )
             hits.sort(
-                key=lambda hit: -_merit(hit.score, hit, last.fits[root].pose, shape.core.radius)
+                key=lambda hit: (
+                    -_preference(hit.score, hit, last.fits[root].pose, shape.core.radius)
+                )
             )
             found = self._complete(scene, claims, root, hits[:2], last)
             # The nearer one stays unless the other is clearly better.
@@ -95,6 +101,7 @@ class PartsSearch:
                 default=None,
             )
             if best and self._accept([best], claims):
+                self._predict_missing(best, last)
                 return best
         return None
 
@@ -104,13 +111,15 @@ class PartsSearch:
         claims: _core.Claims,
         root: int,
         hits: Sequence[_core.ShapeFit],
-        last: Instance | None,
-    ) -> list[Instance]:
+        last: Placement | None,
+    ) -> list[Placement]:
         instances, shapes = [], self.model.shapes
         # Weaker roots on the very edges of a good instance are not worth a pass through the tree.
         spoken_for = claims.copy()
         for hit in hits:
-            instance = Instance({root: hit}, {root: motion_of(hit.pose, shapes[root].reference)})
+            instance = Placement(
+                self.model.name, {root: hit}, {root: motion_of(hit.pose, shapes[root].reference)}
+            )
             if len(shapes) > 1:
                 if spoken_for.unclaimed(shapes[root].sample, hit).mean() < hit.score / 2:
                     continue
@@ -128,8 +137,8 @@ class PartsSearch:
         scene: _core.Scene,
         claims: _core.Claims,
         root: int,
-        instance: Instance,
-        last: Instance | None,
+        instance: Placement,
+        last: Placement | None,
     ) -> None:
         relations, shapes = self.hierarchy.relations, self.model.shapes
         claims.add(shapes[root].sample, instance.fits[root])
@@ -139,17 +148,20 @@ class PartsSearch:
                 parent = min(instance.fits, key=lambda found: relations[found, part].effort)
             relation, base, shape = relations[parent, part], instance.motions[parent], shapes[part]
             expected = pose_of(base @ self._rest(parent, part, last), shape.reference)
-            attempts = [(relation, _PART_SCORE)]
+            attempts = [(relation, self._options.part_score)]
             if (parent, part) in self._pivots and np.ptp(relation.angles) < math.tau - 0.1:
                 attempts.append(
-                    (replace(relation, angles=(-math.pi, math.pi)), _BEYOND_LIMITS_SCORE)
+                    (
+                        replace(relation, angles=(-math.pi, math.pi)),
+                        self._options.beyond_limits_score,
+                    )
                 )
             options = []
             for where, score in attempts:
                 for hit in scene.find(shape.core, where.placed(base), score, self._polarity, 4):
                     if (own := float(claims.unclaimed(shape.sample, hit).mean())) >= 0.8 * score:
-                        options.append((_merit(own, hit, expected, shape.core.radius), hit))
-                if any(hit.score >= _BEYOND_LIMITS_SCORE for _, hit in options):
+                        options.append((_preference(own, hit, expected, shape.core.radius), hit))
+                if any(hit.score >= self._options.beyond_limits_score for _, hit in options):
                     break
             if options:
                 _, instance.fits[part] = max(options, key=lambda option: option[0])
@@ -159,11 +171,11 @@ class PartsSearch:
             if possible < self._min_score:
                 return
 
-    def _rest(self, parent: int, part: int, last: Instance | None) -> Array:
+    def _rest(self, parent: int, part: int, last: Placement | None) -> Array:
         """The relative motion to expect: as in the last frame, or else as taught."""
         return relative(last.motions[parent], last.motions[part]) if last else np.eye(3)
 
-    def predict_missing(self, instance: Instance, last: Instance | None) -> None:
+    def _predict_missing(self, instance: Placement, last: Placement | None) -> None:
         relations = self.hierarchy.relations
         while missing := [
             part for part in range(len(self.model.parts)) if part not in instance.motions
@@ -174,8 +186,8 @@ class PartsSearch:
             )
             instance.motions[part] = instance.motions[parent] @ self._rest(parent, part, last)
 
-    def _accept(self, candidates: list[Instance], claims: _core.Claims) -> list[Instance]:
-        accepted: list[Instance] = []
+    def _accept(self, candidates: list[Placement], claims: _core.Claims) -> list[Placement]:
+        accepted: list[Placement] = []
         # Of the poses of a symmetric object, the least turned wins.
         candidates.sort(
             key=lambda one: 0.003 * abs(angle_of(one.motions[min(one.motions)])) - one.score
@@ -191,7 +203,7 @@ class PartsSearch:
                 accepted.append(instance)
         return accepted
 
-    def unclaimed_score(self, instance: Instance, claims: _core.Claims) -> float:
+    def unclaimed_score(self, instance: Placement, claims: _core.Claims) -> float:
         return sum(
             float(
                 self._weights[part] * claims.unclaimed(self.model.shapes[part].sample, fit).mean()
@@ -199,12 +211,14 @@ class PartsSearch:
             for part, fit in instance.fits.items()
         )
 
-    def claim(self, instance: Instance, claims: _core.Claims) -> None:
+    def claim(self, instance: Placement, claims: _core.Claims) -> None:
         for part, fit in instance.fits.items():
             claims.add(self.model.shapes[part].sample, fit)
 
 
-def _merit(score: float, hit: _core.ShapeFit, expected: Sequence[float], radius: float) -> float:
+def _preference(
+    score: float, hit: _core.ShapeFit, expected: Sequence[float], radius: float
+) -> float:
     """The score, less a little for lying far from where the part is expected."""
     x, y, angle, _ = hit.pose
     turn = abs(math.remainder(angle - expected[2], math.tau))

@@ -8,6 +8,8 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from gam_recognition.base.pixels import Array
+from gam_recognition.model.result import Detection
+from gam_recognition.scoring.smoothing import PoseHistory
 
 MEMORY = 90
 """Frames for which a hidden object keeps its id."""
@@ -22,16 +24,30 @@ class Sighting:
     """Of the whole object, so that it does not move when a part gets hidden."""
     reach: float
     """The object's radius in the frame."""
+    has_parts: bool = False
+
+    @staticmethod
+    def of(detection: Detection) -> "Sighting":
+        x, y, width, height = detection.bbox
+        centre = np.array([x + width / 2, y + height / 2])
+        return Sighting(detection.object, centre, max(width, height) / 2)
 
 
 @dataclass(eq=False)
-class _Identity:
+class Instance:
+    """One physical copy, and its state from frame to frame."""
+
     number: int
     last: Sighting
     velocity: Array = field(default_factory=lambda: np.zeros(2))
     seen: int = 1
     age: int = 0
     """Frames since `last`."""
+    version: str = ""
+    """Of the model to which the poses refer."""
+    history: PoseHistory = field(default_factory=PoseHistory)
+    joints: dict[str, float] = field(default_factory=dict)
+    """The last measured positions."""
 
     def cost(self, sighting: Sighting) -> float:
         if sighting.object != self.last.object:
@@ -59,23 +75,35 @@ class Identities:
         self.reset()
 
     def reset(self) -> None:
-        self._known: list[_Identity] = []
-        self._numbers = count()
+        self.known: list[Instance] = []
+        # part_tracker and gam_scorer each count for themselves, and so must one process.
+        self._numbers = {False: count(), True: count()}
 
-    def assign(self, sightings: Sequence[Sighting]) -> list[int]:
-        for identity in self._known:
-            identity.age += 1
-        self._known = [identity for identity in self._known if identity.age <= MEMORY]
-        costs = np.array([[known.cost(seen) for known in self._known] for seen in sightings])
-        costs = costs.reshape(len(sightings), len(self._known))
+    def last_poses(self, name: str, version: str) -> list[Array]:
+        return [
+            instance.history.poses[0]
+            for instance in self.known
+            if (instance.last.object, instance.version) == (name, version)
+            and instance.history.poses
+        ]
+
+    def assign(self, sightings: Sequence[Sighting]) -> list[Instance]:
+        for instance in self.known:
+            instance.age += 1
+        self.known = [instance for instance in self.known if instance.age <= MEMORY]
+        costs = np.array([[known.cost(seen) for known in self.known] for seen in sightings])
+        costs = costs.reshape(len(sightings), len(self.known))
         pairs = dict(zip(*linear_sum_assignment(costs), strict=True))
-        numbers = []
+        assigned = []
         for row, sighting in enumerate(sightings):
             if row in pairs and costs[row, pairs[row]] < _NO_MATCH:
-                identity = self._known[pairs[row]]
-                identity.update(sighting)
+                instance = self.known[pairs[row]]
+                instance.update(sighting)
             else:
-                identity = _Identity(next(self._numbers), sighting)
-                self._known.append(identity)
-            numbers.append(identity.number)
-        return numbers
+                instance = Instance(next(self._numbers[sighting.has_parts]), sighting)
+                self.known.append(instance)
+            assigned.append(instance)
+        for instance in self.known:
+            if instance.age:
+                instance.history.poses.clear()
+        return assigned

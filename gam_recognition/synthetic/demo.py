@@ -10,7 +10,6 @@ from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.planar import motion_of
 from gam_recognition.grasping.points import mark_point
 from gam_recognition.model.model import Model
-from gam_recognition.model.parts_model import PartsModel
 from gam_recognition.synthetic import mechanisms, scenes
 from gam_recognition.synthetic.shapes import Shape
 from gam_recognition.teaching.mechanisms import teach_parts
@@ -35,12 +34,12 @@ def teach_shape(shape: Shape, views: int = 8) -> Model:
     )
 
 
-def teach_mechanism(name: str, mechanism: mechanisms.Mechanism) -> PartsModel:
+def teach_mechanism(name: str, mechanism: mechanisms.Mechanism) -> Model:
     examples = [mechanisms.posed(mechanism, seed).image for seed in range(8)]
     return teach_parts(name, mechanisms.model_image(mechanism), examples)
 
 
-def demo_models() -> Iterator[Model | PartsModel]:
+def demo_models() -> Iterator[Model]:
     cereal, soup, leaflet = scenes.products()
     yield mark_point(teach_shape(cereal), "front", 0, 320, 230)
     yield teach_shape(soup)

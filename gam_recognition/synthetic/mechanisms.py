@@ -9,7 +9,7 @@ import numpy as np
 from gam_recognition.base.pixels import Array, Size
 from gam_recognition.geometry.planar import motion_of, move
 from gam_recognition.model.joints import PRISMATIC, REVOLUTE
-from gam_recognition.model.parts_model import PartsModel
+from gam_recognition.model.model import Model
 
 _SUPERSAMPLING = 7
 """Odd, so that an edge on whole pixels falls on a sample and is not rounded to one side."""
@@ -179,7 +179,7 @@ def posed(
     )
 
 
-def true_positions(mechanism: Mechanism, model: PartsModel, scene: Posed) -> dict[str, float]:
+def true_positions(mechanism: Mechanism, model: Model, scene: Posed) -> dict[str, float]:
     """What each joint of a taught model should read. Its parts must be the mechanism's links."""
 
     def link_of(points: Array) -> int:
@@ -189,14 +189,14 @@ def true_positions(mechanism: Mechanism, model: PartsModel, scene: Posed) -> dic
                 np.median(
                     [
                         min(abs(cv2.pointPolygonTest(o, p, True)) for o in outlines)
-                        for p in points[::9, :2].tolist()
+                        for p in points["position"][::9].tolist()
                     ]
                 )
             )
 
         return min(range(len(mechanism)), key=lambda index: gap(mechanism[index]))
 
-    links, positions = [link_of(part.points) for part in model.parts], {}
+    links, positions = [link_of(part.edges) for part in model.parts], {}
     for joint in model.joints:
         parent, child = links[joint.parent], links[joint.child]
         if mechanism[child].parent != parent and mechanism[parent].parent != child:

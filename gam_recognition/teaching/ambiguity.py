@@ -35,10 +35,10 @@ class Resolver:
         count = len(shapes)
         self._gaps, self._contacts = np.zeros((count, count)), np.zeros((count, count, 2))
         for i, first in enumerate(shapes):
-            tree = cKDTree(first.points[:, :2])
+            tree = cKDTree(first.points["position"])
             for j, second in enumerate(shapes[:i]):
-                distances, _ = tree.query(second.points[:, :2])
-                touching = second.points[distances < distances.min() + 3, :2]
+                distances, _ = tree.query(second.points["position"])
+                touching = second.points["position"][distances < distances.min() + 3]
                 self._gaps[i, j] = self._gaps[j, i] = distances.min() + 1
                 self._contacts[i, j] = self._contacts[j, i] = touching.mean(axis=0)
         largest = max(range(count), key=lambda index: len(shapes[index].points))

@@ -8,13 +8,13 @@ from scipy.spatial import cKDTree
 
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.planar import misfit, relative
-from gam_recognition.model.joints import fit_joint
+from gam_recognition.model.model import MAX_PARTS
 from gam_recognition.model.shape import Shape
 from gam_recognition.teaching.ambiguity import Resolver
 from gam_recognition.teaching.components import connected
+from gam_recognition.teaching.joints import fit_joint
 from gam_recognition.teaching.motions import EdgeModel, Example
 
-MAX_PARTS = 24
 ROUNDS = 5
 
 _SEEDS = 60
@@ -128,9 +128,9 @@ def _claim(model: EdgeModel, examples: Sequence[Example], motions: Array) -> lis
     doubtful = held & (rivals.sum(axis=0) > 1)
     distances = np.full(shares.shape, np.inf)
     for part in range(len(shares)):
-        sure = model.points[held & ~doubtful & (owner == part), :2]
+        sure = model.points["position"][held & ~doubtful & (owner == part)]
         if len(sure) >= model.least // 2:
-            distances[part, doubtful] = cKDTree(sure).query(model.points[doubtful, :2])[0]
+            distances[part, doubtful] = cKDTree(sure).query(model.points["position"][doubtful])[0]
     owner[doubtful] = np.where(rivals, np.minimum(distances, 1e9), np.inf).argmin(axis=0)[doubtful]
     groups = [_without_crumbs(model, held & (owner == part)) for part in range(len(shares))]
     return [group for group in groups if group.sum() >= model.least]

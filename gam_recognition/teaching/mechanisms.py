@@ -15,11 +15,12 @@ from gam_recognition.base.pixels import Array, size_of, split_alpha, to_grey
 from gam_recognition.base.progress import Progress, silent
 from gam_recognition.base.threads import thread_count
 from gam_recognition.geometry.planar import misfit
-from gam_recognition.model.joints import fit_joints
-from gam_recognition.model.parts_model import MAX_EXAMPLES, SCALE_LIMITS, Part, PartsModel
+from gam_recognition.model.model import MAX_EXAMPLES, SCALE_LIMITS, Mechanism, Model, Part
 from gam_recognition.model.shape import MAX_SIDE, POLARITIES, Shape, load_scene
+from gam_recognition.model.view import View
 from gam_recognition.teaching.components import MIN_POINTS, model_edges
 from gam_recognition.teaching.decomposition import ROUNDS, decompose
+from gam_recognition.teaching.joints import fit_joints
 from gam_recognition.teaching.motions import EdgeModel, Example
 
 
@@ -32,10 +33,11 @@ def teach_parts(
     mask: Array | None = None,
     polarity: str = "use",
     scales: tuple[float, float] = (1, 1),
+    image_name: str = "model",
     example_names: Sequence[str] | None = None,
     threads: int = 0,
     progress: Progress = silent,
-) -> PartsModel:
+) -> Model:
     """Learn an object's rigid parts and joints. Without examples it is one rigid shape.
 
     All images come from the same distance, square on to the plane in which the parts move.
@@ -79,8 +81,10 @@ def teach_parts(
         set(range(len(shapes))) - set(children), key=lambda index: -len(shapes[index].points)
     )
     order = [bases[0], *children, *bases[1:]]
+    view = View.whole(printable(image_name), greys[0], region * np.uint8(255))
     parts = tuple(
-        Part(f"part_{number}", shapes[index].points) for number, index in enumerate(order)
+        Part(f"part_{number}", (view,), edges=shapes[index].points)
+        for number, index in enumerate(order)
     )
     joints = [
         replace(
@@ -93,17 +97,9 @@ def teach_parts(
     ]
     progress("done", 1, 1)
     warnings = _warnings(parts, motions[1:, order], names)
-    return PartsModel(
-        name,
-        tuple(greys),
-        region,
-        parts,
-        motions[:, order],
-        tuple(joints),
-        polarity,
-        (float(scales[0]), float(scales[1])),
-        warnings,
-    )
+    sizes = (float(scales[0]), float(scales[1]))
+    mechanism = Mechanism(tuple(greys[1:]), motions[:, order], polarity, sizes)
+    return Model(name, parts, tuple(joints), (), mechanism, warnings)
 
 
 def _region(image: Array, roi: tuple[int, int, int, int] | None, mask: Array | None) -> Array:
@@ -147,7 +143,7 @@ def _warnings(parts: Sequence[Part], motions: Array, names: Sequence[str]) -> tu
             warnings.append(
                 f"{name} does not show {', '.join(hidden)}. That does no harm if others do."
             )
-        elif all(misfit(own[0], own[index], parts[index].points) < 1.5 for index in found):
+        elif all(misfit(own[0], own[index], parts[index].edges) < 1.5 for index in found):
             still.append(name)
     if lost:
         warnings.append(_not_found(lost))

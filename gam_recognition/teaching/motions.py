@@ -30,7 +30,7 @@ class EdgeModel:
         self.image, self.points, self.polarity = image, points, polarity
         self.whole = Shape(image, points)
         self.all = centred(points, self.whole.reference)
-        self._near = cKDTree(points[:, :2]).query(points[:, :2], 9)[1]
+        self._near = cKDTree(points["position"]).query(points["position"], 9)[1]
         self.least = max(MIN_POINTS, len(points) // 100)
         """The fewest points that make a part."""
 
@@ -101,7 +101,7 @@ class _Explanation:
             points = model.points[self._gain(fit)]
             if len(points) < MIN_POINTS:
                 break
-            reference = points[:, :2].mean(axis=0)
+            reference = points["position"].mean(axis=0)
             sample = centred(points[:: 1 + len(points) // 600], reference)
             refined = self._example.scene.fit(sample, pose_of(motion, reference), model.polarity, 2)
             motion = motion_of(refined.pose, reference)

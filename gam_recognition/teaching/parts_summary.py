@@ -3,16 +3,16 @@
 import math
 
 from gam_recognition.model.joints import REVOLUTE, Joint
-from gam_recognition.model.parts_model import PartsModel
+from gam_recognition.model.model import Model
 from gam_recognition.parts.relations import Hierarchy
 
 
-def describe_parts(model: PartsModel) -> str:
+def describe_parts(model: Model) -> list[str]:
     names = [part.name for part in model.parts]
     hierarchy = Hierarchy(model)
     lines = [
         f"{model.name}: {len(names)} part(s), {len(model.joints)} joint(s), "
-        f"{len(model.images) - 1} example(s)"
+        f"{len(model.mechanism.examples)} example(s)"
     ]
     for name, shape in zip(names, model.shapes, strict=True):
         x, y = shape.reference
@@ -28,7 +28,7 @@ def describe_parts(model: PartsModel) -> str:
         tree = hierarchy.trees[hierarchy.roots[0]]
         lines.append("Roots, cheapest first: " + ", ".join(names[root] for root in hierarchy.roots))
         lines.append("Search tree: " + ", ".join(f"{names[a]} > {names[b]}" for a, b in tree))
-    return "\n".join(lines + [f"Warning: {warning}" for warning in model.warnings])
+    return lines
 
 
 def _motion(joint: Joint) -> str:

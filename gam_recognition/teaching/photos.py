@@ -14,8 +14,9 @@ from gam_recognition.base.progress import Progress, silent
 from gam_recognition.base.threads import thread_count
 from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.units import check_distance, check_size
-from gam_recognition.model.model import MAX_VIEWS, Model, Tracks, View
-from gam_recognition.model.sensors import Sensors
+from gam_recognition.model.frame import Frame
+from gam_recognition.model.model import Model, Part
+from gam_recognition.model.view import MAX_VIEWS, View
 from gam_recognition.teaching.backdrop import find_object
 from gam_recognition.teaching.reconstruction import reconstruct
 from gam_recognition.teaching.tracks import join_tracks
@@ -91,7 +92,7 @@ def teach(
             "teach-parts"
         )
 
-    unlinked = Model(name, tuple(views), Tracks.empty())
+    unlinked = Part("part_0", tuple(views))
     connector = _core.Connector(unlinked.prepare(), thread_count(threads))
     for index in range(count):
         progress("tracks", count + index, 2 * count)
@@ -105,7 +106,7 @@ def teach(
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
     progress("done", 2 * count, 2 * count)
-    return Model(name, unlinked.views, tracks, surface)
+    return Model(name, (Part(unlinked.name, unlinked.views, tracks, surface),))
 
 
 def _check_metric(
@@ -146,7 +147,7 @@ def _learn_view(
     metric: bool,
 ) -> View:
     photo, alpha = split_alpha(image)
-    sensors = Sensors.check(size_of(photo), camera, depth)
+    sensors = Frame.of(photo, camera, depth)
     if (camera or metric) and sensors.problem:
         raise InputError(sensors.problem)
     if not isinstance(mask, str):

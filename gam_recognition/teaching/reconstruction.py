@@ -16,8 +16,8 @@ from gam_recognition.geometry.flat import plane_normal
 from gam_recognition.geometry.transforms import apply, rigid
 from gam_recognition.geometry.triangulation import Sightings, in_cameras, ray_errors, triangulate
 from gam_recognition.geometry.units import check_distance, check_size
-from gam_recognition.model.model import Tracks, View
 from gam_recognition.model.surface import GRID, Surface, map_shape, sample_map
+from gam_recognition.model.view import Tracks, View
 from gam_recognition.teaching import placement
 
 _NEIGHBOURS = 12
@@ -65,7 +65,9 @@ def reconstruct(
         else:
             own = agree & (seen.view == index)
             samples = _Samples(
-                tracks.regions[own, :2], depths[own], 0.08 * cv2.countNonZero(view.mask) ** 0.5
+                tracks.regions["centre"][own],
+                depths[own],
+                0.08 * cv2.countNonZero(view.mask) ** 0.5,
             )
         if len(samples.depths) < _NEIGHBOURS:
             cameras[index] = np.nan
@@ -140,23 +142,23 @@ def _advice(with_depth: bool, with_poses: bool) -> str:
 
 def _sightings(views: Sequence[View], tracks: Tracks, *, loose: bool) -> Sightings:
     """Given poses are never exact, so they get a wider tolerance."""
-    owner = tracks.owners[:, 1]
+    owner = tracks.owners["view"]
     rays, tolerance = np.zeros((len(owner), 2)), np.zeros(len(owner))
     for index, view in enumerate(views):
         camera = _camera_of(view)
-        rays[owner == index] = camera.rays(view.to_photo(tracks.regions[owner == index, :2]))
+        rays[owner == index] = camera.rays(view.to_photo(tracks.regions["centre"][owner == index]))
         pixels = max(1.5, 0.006 * max(view.mask.shape)) * (2.5 if loose else 1)
         tolerance[owner == index] = pixels * view.crop[2] / view.mask.shape[1] / camera.focal
-    numbers, track = np.unique(tracks.owners[:, 0], return_inverse=True)
+    numbers, track = np.unique(tracks.owners["track"], return_inverse=True)
     return Sightings(track, owner, rays, tolerance, len(numbers))
 
 
 def _track_depths(views: Sequence[View], tracks: Tracks) -> Array:
     depths = np.full(len(tracks.owners), np.nan)
     for index, view in enumerate(views):
-        own = tracks.owners[:, 1] == index
+        own = tracks.owners["view"] == index
         if view.depth is not None:
-            depths[own] = depth_at(view.depth, tracks.regions[own, :2])
+            depths[own] = depth_at(view.depth, tracks.regions["centre"][own])
     return depths
 
 

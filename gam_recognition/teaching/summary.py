@@ -8,7 +8,10 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from gam_recognition.base.pixels import Array, to_grey
-from gam_recognition.model.model import Model, View
+from gam_recognition.geometry.units import size_problem
+from gam_recognition.model.model import Model
+from gam_recognition.model.view import View
+from gam_recognition.teaching.parts_summary import describe_parts
 
 _LOW_TEXTURE = 0.25
 _MIN_SHARED_TRACKS = 25
@@ -36,8 +39,20 @@ class Summary:
     """The size and its origin, in words; empty if the model has none."""
     grasp_points: tuple[str, ...]
     warnings: tuple[str, ...]
+    parts: tuple[str, ...] = ()
+    """Lines on the parts and joints, for a model that has them."""
 
     def __str__(self) -> str:
+        lines = list(self.parts or self._view_lines())
+        if self.grasp_points:
+            lines.append(f"Grasp points: {', '.join(self.grasp_points)}")
+        lines += [f"Warning: {warning}" for warning in self.warnings]
+        if not self.warnings and not self.parts:
+            check = " Check its size against the object." if self.metric else ""
+            lines.append(f"The model looks good.{check}")
+        return "\n".join(lines)
+
+    def _view_lines(self) -> list[str]:
         width = max(4, *(len(view.name) for view in self.views))
         lines = [
             f"{self.name}: {len(self.views)} view(s), {self.tracks} region tracks",
@@ -48,18 +63,17 @@ class Summary:
             f"{len(v.links):5}"
             for v in self.views
         ]
-        lines.append(self.metric or "No size is known, so there will be no 6-DoF pose.")
-        if self.grasp_points:
-            lines.append(f"Grasp points: {', '.join(self.grasp_points)}")
-        advice = [f"Warning: {warning}" for warning in self.warnings]
-        check = " Check its size against the object." if self.metric else ""
-        return "\n".join(lines + (advice or [f"The model looks good.{check}"]))
+        return [*lines, self.metric or "No size is known, so there will be no 6-DoF pose."]
 
 
 def summarise(model: Model) -> Summary:
-    track, owner = model.tracks.owners.T
+    marks = tuple(mark.name for mark in model.marks)
+    if model.shapes:
+        return Summary(model.name, 0, (), "", marks, model.warnings, tuple(describe_parts(model)))
+    part = model.root
+    track, owner = part.tracks.owners["track"], part.tracks.owners["view"]
     _, track = np.unique(track, return_inverse=True)
-    shape = (model.tracks.count + 1, len(model.views))
+    shape = (model.root.tracks.count + 1, len(model.views))
     seen = sparse.coo_matrix((np.ones(len(track)), (track, owner)), shape)
     linked = (seen.T @ seen).toarray() >= _MIN_SHARED_TRACKS
     np.fill_diagonal(linked, False)
@@ -68,33 +82,37 @@ def summarise(model: Model) -> Summary:
             view.name,
             len(view.regions),
             _texture(view),
-            _coverage(view, model.tracks.regions[owner == index]),
+            _coverage(view, model.root.tracks.regions[owner == index]),
             tuple(np.flatnonzero(linked[index]).tolist()),
         )
         for index, view in enumerate(model.views)
     )
     return Summary(
         model.name,
-        model.tracks.count,
+        model.root.tracks.count,
         views,
         _metric(model),
-        tuple(m.name for m in model.marks),
-        _warnings(model, views, linked),
+        marks,
+        (*model.warnings, *_warnings(model, views, linked)),
     )
 
 
 def _metric(model: Model) -> str:
-    if model.surface is None:
+    if model.root.surface is None:
         return ""
-    size = " x ".join(f"{side:.3f}" for side in model.surface.size)
-    error = f"; reprojection error {model.surface.error:.2f} px" if model.surface.error else ""
-    return f"Size {size} m, from {model.surface.source}{error}."
+    size = " x ".join(f"{side:.3f}" for side in model.root.surface.size)
+    error = (
+        f"; reprojection error {model.root.surface.error:.2f} px"
+        if model.root.surface.error
+        else ""
+    )
+    return f"Size {size} m, from {model.root.surface.source}{error}."
 
 
 def region_corners(regions: Array) -> Array:
     """The four corners of each affine region, in whole pixels."""
     square = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
-    corners = regions[:, None, :2] + square @ regions[:, 2:].reshape(-1, 2, 2).transpose(0, 2, 1)
+    corners = regions["centre"][:, None] + square @ regions["axes"].transpose(0, 2, 1)
     return np.rint(corners).astype(np.int32)
 
 
@@ -124,6 +142,10 @@ def _warnings(model: Model, views: tuple[ViewSummary, ...], linked: Array) -> tu
         warnings.append(
             f"the object is very small in {', '.join(small)}. Move closer, or check the mask."
         )
+    if model.root.surface and (
+        problem := size_problem(round(model.root.surface.size.max(), 3), "the model")
+    ):
+        warnings.append(f"{problem} It gives no pose; teach it again.")
     alone = [view.name for view in views if not view.links]
     if alone and len(views) > 1:
         warnings.append(
@@ -132,7 +154,7 @@ def _warnings(model: Model, views: tuple[ViewSummary, ...], linked: Array) -> tu
         )
     if (groups := connected_components(linked)[0] - len(alone)) > 1:
         warnings.append(f"the views form {groups} separate groups. Add photos in between.")
-    if model.surface and not model.surface.placed.all():
-        lost = ", ".join(views[index].name for index in np.flatnonzero(~model.surface.placed))
+    if model.root.surface and not model.root.surface.placed.all():
+        lost = ", ".join(views[index].name for index in np.flatnonzero(~model.root.surface.placed))
         warnings.append(f"could not place {lost} in 3D. Those views recognise, but give no pose.")
     return tuple(warnings)

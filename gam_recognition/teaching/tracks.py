@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gam_recognition import _core
 from gam_recognition.base.pixels import Array
-from gam_recognition.model.matches import FRAME_POINT, LINEAR, RADIUS, VIEW, VIEW_POINT
-from gam_recognition.model.model import Tracks
+from gam_recognition.base.records import joined, records
+from gam_recognition.model.view import Tracks
 
 
 def join_tracks(matches_in: Sequence[Array]) -> Tracks:
@@ -15,24 +16,23 @@ def join_tracks(matches_in: Sequence[Array]) -> Tracks:
     `matches_in[v]` holds the other views' matches in view v. Any two regions of a track
     correspond, which gives the transitive matches.
     """
-    matches = np.concatenate(matches_in)
+    matches = joined(list(matches_in))
     targets = np.repeat(np.arange(len(matches_in)), [len(found) for found in matches_in])
     if not len(matches):
         return Tracks.empty()
-    places = np.column_stack([matches[:, VIEW], matches[:, VIEW_POINT]])
+    places = np.column_stack([matches["view"], matches["view_point"]])
     _, first, track = np.unique(places, axis=0, return_index=True, return_inverse=True)
     leaders = matches[first]
-    owners = np.vstack(
-        [
-            np.column_stack([np.arange(len(first)), leaders[:, VIEW]]),
-            np.column_stack([track.ravel(), targets]),
-        ]
+    radii = matches["radius"][:, None, None]
+    owners = records(
+        _core.OWNER,
+        track=np.concatenate([np.arange(len(first)), track.ravel()]),
+        view=np.concatenate([leaders["view"], targets]),
     )
-    regions = np.vstack(
-        [
-            np.hstack([leaders[:, VIEW_POINT], leaders[:, [RADIUS]] * [1, 0, 0, 1]]),
-            np.hstack([matches[:, FRAME_POINT], matches[:, [RADIUS]] * matches[:, LINEAR]]),
-        ]
+    regions = records(
+        _core.REGION,
+        centre=np.concatenate([leaders["view_point"], matches["frame_point"]]),
+        axes=np.concatenate([radii[first] * np.eye(2), radii * matches["linear"]]),
     )
-    order = np.argsort(owners[:, 0], kind="stable")
-    return Tracks(owners[order].astype(np.int32), regions[order].astype(np.float32))
+    order = np.argsort(owners["track"], kind="stable")
+    return Tracks(owners[order], regions[order])

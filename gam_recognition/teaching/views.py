@@ -9,13 +9,13 @@ from gam_recognition import _core
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.names import printable
 from gam_recognition.base.pixels import MIN_SIDE, Array, shrink, size_of, to_grey
+from gam_recognition.base.records import joined, records
 from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.depth import to_metres
 from gam_recognition.geometry.units import check_teaching_depth
-from gam_recognition.model.model import View, inset_of
+from gam_recognition.model.view import MAX_VIEW_SIDE, View, inset_of
 
 MAX_VIEW_PIXELS = 240_000
-MAX_VIEW_SIDE = 1000
 MAX_FEATURES = 7000
 MIN_OBJECT_PIXELS = 400
 
@@ -68,15 +68,15 @@ def _affine_features(image: Array, mask: Array) -> tuple[Array, Array]:
     for warp, slanted, inset in _slants(grey, mask):
         found, described, strength = _core.find_features(slanted, inset)
         back = cv2.invertAffineTransform(warp)
-        centres = found[:, :2] @ back[:, :2].T + back[:, 2]
-        axes = back[:, :2] @ found[:, 2:].reshape(-1, 2, 2)
+        centres = found["centre"] @ back[:, :2].T + back[:, 2]
+        axes = back[:, :2] @ found["axes"]
         inside = ((centres >= 0) & (centres <= np.subtract(size_of(mask), 1))).all(axis=1)
-        regions.append(np.hstack([centres, axes.reshape(-1, 4)])[inside])
+        regions.append(records(_core.REGION, centre=centres, axes=axes)[inside])
         descriptors.append(described[inside])
         # Large features are few, and all that a distant object shows.
-        strengths.append((strength * np.hypot(found[:, 2], found[:, 3]))[inside])
+        strengths.append((strength * np.hypot(*found["axes"][:, 0].T))[inside])
     keep = np.sort(np.argsort(-np.concatenate(strengths), kind="stable")[:MAX_FEATURES])
-    return np.concatenate(regions)[keep].astype(np.float32), np.concatenate(descriptors)[keep]
+    return joined(regions)[keep], np.concatenate(descriptors)[keep]
 
 
 def _slants(grey: Array, mask: Array) -> Iterator[tuple[Array, Array, Array]]:

@@ -149,7 +149,7 @@ TEST(Scorer, CopiesAreInstancesAndHalvesAreOne) {
   const Matches matches =
       flatten<Match>({grid_matches(0, {5, 5}, 10, at(10)), grid_matches(0, {5, 5}, 4, at(110)),
                       grid_matches(0, {65, 65}, 4, at(110))});
-  const auto instances = score({{graph, matches}}, 300, 200, 7).instances;
+  const auto instances = score({{graph, matches}}, 300, 200).instances;
   ASSERT_EQ(instances.size(), 2u);
   EXPECT_TRUE(instances[0].accepted && instances[1].accepted);
   EXPECT_NEAR(instances[1].centre.x() - instances[0].centre.x(), 100, 1);
@@ -159,7 +159,7 @@ TEST(Scorer, RandomMatchesGiveNothingAndNoGeometry) {
   std::mt19937 random(4);
   Matches matches(300);
   for (Match& match : matches) match = random_match(random);
-  for (const Instance& instance : score({{graph_of(1, 200), matches}}, 250, 250, 7).instances)
+  for (const Instance& instance : score({{graph_of(1, 200), matches}}, 250, 250).instances)
     EXPECT_FALSE(instance.accepted);
   EXPECT_TRUE(filter_two_views(matches, {7, 3}).fundamental.isZero());
 }

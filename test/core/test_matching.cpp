@@ -71,8 +71,8 @@ TEST(Matcher, CoversTheObjectAlikeOnAnyNumberOfThreads) {
       map.to.x() += 6 * frame;
       const FrameMatches found = matcher.match(ref(Waves(3).image(180, 150, map)), true);
       EXPECT_EQ(found.stats.counts.at("views_followed") > 0, frame > 0);
-      const FrameScores scores = score(
-          {{model->graph, found.objects[0]}, {stranger->graph, found.objects[1]}}, 180, 150, 7);
+      const FrameScores scores =
+          score({{model->graph, found.objects[0]}, {stranger->graph, found.objects[1]}}, 180, 150);
       const Instance& best = scores.instances.at(0);
       EXPECT_TRUE(best.accepted && best.object == 0);
       const Gam& largest = scores.gams[0][best.gams[0]];

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "geometry/pose.hpp"
+#include "fit/point_cues.hpp"
 #include "scenes.hpp"
 #include "shape/search.hpp"
 
@@ -60,17 +60,24 @@ TEST(Pose, RefinementReachesTheTruthDespiteOutliers) {
   std::mt19937 random(2);
   const Eigen::Isometry3d truth =
       Eigen::Translation3d(0.1, -0.05, 0.6) * Eigen::AngleAxisd(0.7, Eigen::Vector3d(1, 2, 2) / 3);
-  Observations seen(60, 7);
-  for (int i = 0; i < seen.rows(); ++i) {
+  Points3 points(60, 3);
+  Rays rays(60, 2);
+  Eigen::VectorXd depths(60);
+  for (int i = 0; i < points.rows(); ++i) {
     const Eigen::Vector3d point{uniform(random, -0.1f, 0.1f), uniform(random, -0.1f, 0.1f),
                                 uniform(random, -0.1f, 0.1f)},
         moved = truth * point;
-    seen.row(i) << point.transpose(), moved.x() / moved.z() + (i % 6 ? 0 : 0.1),
-        moved.y() / moved.z(), 1, i % 2 ? moved.z() : NAN;
+    points.row(i) = point;
+    rays.row(i) << moved.x() / moved.z() + (i % 6 ? 0 : 0.1), moved.y() / moved.z();
+    depths[i] = moved.z() + (i % 7 ? 0 : 0.2);
   }
   const Eigen::Isometry3d start = truth * Eigen::Translation3d(0.005, 0, 0.01) *
                                   Eigen::AngleAxisd(0.05, Eigen::Vector3d::UnitX());
-  EXPECT_LT((refine_pose(seen, start.matrix(), 1e-3, 2e-3).pose - truth.matrix()).norm(), 1e-3);
+  const RegionCue regions(points, rays, Eigen::VectorXd::Ones(60), 1e-3);
+  const DepthCue depth(points, depths, 2e-3);
+  EXPECT_LT(
+      (fit_pose({&regions, &depth}, start).camera_from_object.matrix() - truth.matrix()).norm(),
+      1e-3);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@ import pytest
 from helpers import write_images
 from sensor_msgs.msg import Image, JointState
 
+import gam_recognition as gam
 from gam_recognition.action import FindObject, Teach
 from gam_recognition.msg import Detections
 from gam_recognition.srv import ForgetObject, ListObjects
@@ -104,7 +105,7 @@ def test_frames_are_captured_off_the_camera_with_their_depth(robot, sweep):
 def test_parts_are_taught_and_tracked(robot, sweep):
     for kind, topic in (
         (Detections, "parts"),
-        (JointState, "joint_states"),
+        (JointState, "parts/joint_states"),
         (Image, "parts/overlay"),
     ):
         robot.listen(kind, topic)
@@ -119,8 +120,23 @@ def test_parts_are_taught_and_tracked(robot, sweep):
     assert [(part.found, part.pose.position.z) for part in arm.parts] == [
         (True, pytest.approx(0.5))
     ] * 3
-    state = robot.next("joint_states", lambda m: m.name)
+    state = robot.next("parts/joint_states", lambda m: m.name)
     assert state.name == ["arm/joint_1", "arm/joint_2"]
     assert np.allclose(state.position, scene.positions[1:], atol=0.005)
     assert robot.next("parts/overlay").encoding == "bgr8"
     assert robot.act(FindObject, "find_object", object="arm", timeout=30.0).detections[0].joints
+
+
+def test_an_object_is_found_straight_after_it_was_taught(robot, sweep):
+    robot.frame = sweep[0]
+    for name in ("one", "two"):
+        assert robot.act(Teach, "teach", name=name, sources=["cereal"]).error == Teach.Result.NONE
+        assert robot.act(FindObject, "find_object", object=name, timeout=30.0).detections
+        robot.call(ForgetObject, "forget_object", name=name)
+
+
+def test_the_action_names_the_grasp_points_that_force_loses(robot, root, models):
+    gam.save_model(replace(models["leaflet"], name="paper"), root / "models")
+    result = robot.act(Teach, "teach", name="paper", sources=["cereal"], force=True)
+    assert any("grasp point corner" in warning for warning in result.warnings)
+    robot.call(ForgetObject, "forget_object", name="paper")

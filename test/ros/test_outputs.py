@@ -1,11 +1,14 @@
 """What the nodes publish, over DDS."""
 
+import os
 import subprocess
 import sys
 import time
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from harness import objects
@@ -194,3 +197,30 @@ def test_the_example_client_gets_a_grasp_in_the_base_frame(robot, sweep):
         pytest.approx(-0.035, abs=0.003),
         True,
     )
+
+
+def with_cv_bridge(folder):
+    """An environment in which it imports. Debian's needs the NumPy and OpenCV of its system."""
+    if not find_spec("cv_bridge"):
+        folder.mkdir()
+        for pattern in ("cv_bridge", "numpy", "cv2*"):
+            for path in Path("/usr/lib/python3/dist-packages").glob(pattern):
+                (folder / path.name).symlink_to(path)
+    environment = os.environ | {"PYTHONPATH": f"{folder}:{os.environ.get('PYTHONPATH', '')}"}
+    if subprocess.run(
+        [sys.executable, "-c", "import cv_bridge.boost.cv_bridge_boost"], env=environment
+    ).returncode:
+        pytest.skip("needs cv_bridge for this Python: apt install python3-cv-bridge")
+    return environment
+
+
+def test_the_example_saves_masks_through_cv_bridge(robot, sweep, tmp_path):
+    script = Path(__file__).parents[2] / "examples/save_masks.py"
+    command = [sys.executable, script, tmp_path, "--ros-args", "-r", f"__ns:=/{robot.namespace}"]
+    with subprocess.Popen(command, env=with_cv_bridge(tmp_path / "modules")) as client:
+        robot.callback(client.kill)
+        robot.until(lambda: client.poll() is not None)
+    assert client.returncode == 0
+    (cereal,) = tmp_path.glob("*cereal*.png")
+    assert iou(cv2.imread(str(cereal), 0) > 0, sweep[0].labels == 0) > 0.85
+    assert cv2.imread(str(tmp_path / "overlay.png")).shape == sweep[0].image.shape

@@ -1,0 +1,33 @@
+// The records that Python holds in NumPy arrays. Each layout is defined here, and nowhere else.
+#pragma once
+
+#include <cstdint>
+
+namespace gam::bindings {
+
+/// A region match. All fields are floats, so that msg/ObjectMatches.msg can carry the bytes.
+struct MatchRecord {
+  float view;
+  float view_point[2];
+  float frame_point[2];
+  float linear[2][2];
+  float radius, weight, similarity;
+};
+
+struct RegionRecord {
+  float centre[2];
+  float axes[2][2];
+};
+
+/// The region track and the view to which a region belongs.
+struct OwnerRecord {
+  int32_t track, view;
+};
+
+struct EdgeRecord {
+  float position[2];
+  float normal[2];
+  float contrast;
+};
+
+}  // namespace gam::bindings

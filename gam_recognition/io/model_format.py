@@ -1,0 +1,218 @@
+"""A model in an archive. docs/model-file.md describes the entries.
+
+Everything is checked when it is read, so that one bad file cannot stop a whole library later.
+"""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from gam_recognition import _core
+from gam_recognition.base.names import check_name, printable
+from gam_recognition.base.pixels import MIN_SIDE, Array, size_of
+from gam_recognition.geometry.camera import Camera
+from gam_recognition.grasping.points import mark_point
+from gam_recognition.io.archive import Archive
+from gam_recognition.model.joints import PRISMATIC, REVOLUTE, Joint
+from gam_recognition.model.model import (
+    MAX_EXAMPLES,
+    MAX_PARTS,
+    SCALE_LIMITS,
+    Mark,
+    Mechanism,
+    Model,
+    Part,
+)
+from gam_recognition.model.shape import MAX_SIDE, POLARITIES
+from gam_recognition.model.surface import Surface, map_shape
+from gam_recognition.model.view import MAX_VIEW_SIDE, MAX_VIEWS, Tracks, View
+
+_Entry = dict[str, Any]
+
+
+def pack(model: Model) -> tuple[_Entry, dict[str, Array]]:
+    mechanism, arrays = model.mechanism, {"motions": model.mechanism.motions}
+    arrays |= {f"examples/{index}": image for index, image in enumerate(mechanism.examples)}
+    for index, view in enumerate(model.views):
+        for key in ("image", "mask", "regions", "descriptors", "depth"):
+            if getattr(view, key) is not None:
+                arrays[f"views/{index}/{key}"] = getattr(view, key)
+    parts = []
+    for index, part in enumerate(model.parts):
+        entry, own = _pack_part(part, model)
+        parts.append(entry)
+        arrays |= {f"parts/{index}/{name}": array for name, array in own.items()}
+    manifest = {
+        "views": [
+            {
+                "name": v.name,
+                "photo_size": v.photo_size,
+                "crop": v.crop,
+                "camera": _pack_camera(v.camera),
+            }
+            for v in model.views
+        ],
+        "parts": parts,
+        "joints": [asdict(joint) for joint in model.joints],
+        "grasp_points": [asdict(mark) for mark in model.marks],
+        "polarity": mechanism.polarity,
+        "scales": mechanism.scales,
+        "warnings": model.warnings,
+    }
+    return manifest, arrays
+
+
+def _pack_camera(camera: Camera | None) -> _Entry | None:
+    if camera is None:
+        return None
+    return {key: np.asarray(value).tolist() for key, value in asdict(camera).items()}
+
+
+def _pack_part(part: Part, model: Model) -> tuple[_Entry, dict[str, Array]]:
+    views = [model.views.index(view) for view in part.views]
+    entry: _Entry = {"name": part.name, "views": views, "margin": part.margin, "surface": None}
+    arrays = {
+        "tracks/owners": part.tracks.owners,
+        "tracks/regions": part.tracks.regions,
+        "edges": part.edges,
+    }
+    if surface := part.surface:
+        camera = _pack_camera(surface.camera)
+        entry["surface"] = {"camera": camera, "error": surface.error, "source": surface.source}
+        arrays["surface/view_poses"] = surface.view_poses
+        arrays["surface/box"] = np.array([surface.centre, surface.size], float)
+        arrays |= {f"surface/{index}": grid for index, grid in enumerate(surface.maps)}
+    return entry, arrays
+
+
+def unpack(archive: Archive, name: str) -> Model:
+    manifest = archive.manifest
+    if not (len(manifest["views"]) <= MAX_VIEWS and 1 <= len(manifest["parts"]) <= MAX_PARTS):
+        raise ValueError("too many or too few views or parts")
+    views = [_view(archive, f"views/{n}", entry) for n, entry in enumerate(manifest["views"])]
+    parts = tuple(
+        _part(archive, f"parts/{index}", entry, views)
+        for index, entry in enumerate(manifest["parts"])
+    )
+    model = Model(
+        name,
+        parts,
+        tuple(_joint(entry, len(parts)) for entry in manifest["joints"]),
+        mechanism=_mechanism(archive, len(parts)),
+        warnings=tuple(map(str, manifest["warnings"])),
+    )
+    for mark in (Mark(**entry) for entry in manifest["grasp_points"]):
+        angle, _ = _pair((mark.angle, 0))
+        model = mark_point(model, mark.name, int(mark.view), float(mark.x), float(mark.y), angle)
+    if len(model.shapes) != len(parts) and (len(parts) > 1 or not model.root.has_print):
+        raise ValueError("a part has nothing to be found by")
+    return model
+
+
+def _pair(values: Any) -> tuple[float, float]:
+    first, second = map(float, values)
+    if not (abs(first) < 2e4 and abs(second) < 2e4):
+        raise ValueError("an impossible number")
+    return first, second
+
+
+def _view(archive: Archive, folder: str, entry: _Entry) -> View:
+    mask = archive.array(f"{folder}/mask", "u1", -1, -1)
+    image = archive.array(f"{folder}/image", "u1")
+    width, height = map(int, entry["photo_size"])
+    x, y, crop_width, crop_height = map(int, entry["crop"])
+    regions = archive.records(f"{folder}/regions", _core.REGION)
+    longest = MAX_VIEW_SIDE if len(regions) else MAX_SIDE
+    if (
+        not MIN_SIDE <= min(mask.shape) <= max(mask.shape) <= longest
+        or image.shape not in (mask.shape, (*mask.shape, 3))
+        or not (0 <= x < x + crop_width <= width < 1e6 and 0 <= y < y + crop_height <= height < 1e6)
+    ):
+        raise ValueError(f"{folder} has no proper image, mask and crop")
+    descriptors = archive.array(f"{folder}/descriptors", "u1")
+    _core.check_features(regions, descriptors, *size_of(mask))
+    depth = None
+    if f"{folder}/depth" in archive:
+        depth = archive.array(f"{folder}/depth", "u2", *mask.shape)
+    crop = (x, y, crop_width, crop_height)
+    camera = Camera(**entry["camera"]) if entry["camera"] else None
+    name = printable(str(entry["name"]))
+    return View(name, image, mask, (width, height), crop, regions, descriptors, depth, camera)
+
+
+def _part(archive: Archive, folder: str, entry: _Entry, all_views: list[View]) -> Part:
+    views = tuple(all_views[index] for index in entry["views"])
+    tracks = Tracks(
+        archive.records(f"{folder}/tracks/owners", _core.OWNER),
+        archive.records(f"{folder}/tracks/regions", _core.REGION),
+    )
+    part = Part(
+        check_name(entry["name"], "a part"),
+        views,
+        tracks,
+        _surface(archive, f"{folder}/surface", entry["surface"], views)
+        if entry["surface"]
+        else None,
+        archive.records(f"{folder}/edges", _core.EDGE),
+        _pair(entry["margin"]),
+    )
+    places = part.edges["position"]
+    inside = ((places >= 0) & (places < size_of(views[0].image))).all()
+    if min(part.margin) < 0 or not inside or len(set(views)) < len(views):
+        raise ValueError(f"{part.name} lies outside its views")
+    if part.has_print or len(tracks.owners):
+        _ = part.graph
+    return part
+
+
+def _surface(archive: Archive, folder: str, entry: _Entry, views: tuple[View, ...]) -> Surface:
+    maps = tuple(
+        archive.array(f"{folder}/{index}", "f4", *map_shape(view.mask))
+        for index, view in enumerate(views)
+    )
+    centre, size = box = archive.array(f"{folder}/box", "f8", 2, 3)
+    if not (abs(box) < 1e4).all() or size.min() < 0 or any((abs(m) > 1e4).any() for m in maps):
+        raise ValueError("the surface holds an impossible number")
+    poses = archive.array(f"{folder}/view_poses", "f8", len(views), 4, 4)
+    camera = Camera(**entry["camera"])
+    return Surface(maps, poses, camera, centre, size, float(entry["error"]), str(entry["source"]))
+
+
+def _mechanism(archive: Archive, parts: int) -> Mechanism:
+    motions = archive.array("motions", "f8", -1, parts, 3, 3)
+    known = motions[~np.isnan(motions).all(axis=(2, 3))]
+    if not (
+        1 <= len(motions) <= MAX_EXAMPLES + 1
+        and (abs(known) < 3e4).all()
+        and np.allclose(np.linalg.det(known), 1, atol=0.01)
+        and np.allclose(motions[0], np.eye(3))
+    ):
+        raise ValueError("a motion is not rigid")
+    low, high = _pair(archive.manifest["scales"])
+    polarity = archive.manifest["polarity"]
+    if polarity not in POLARITIES or not SCALE_LIMITS[0] <= low <= high <= SCALE_LIMITS[1]:
+        raise ValueError("an impossible polarity or scale")
+    examples = (archive.array(f"examples/{n}", "u1", -1, -1) for n in range(len(motions) - 1))
+    return Mechanism(tuple(examples), motions, polarity, (low, high))
+
+
+def _joint(entry: _Entry, parts: int) -> Joint:
+    joint = Joint(
+        check_name(entry["name"], "a joint"),
+        entry["type"],
+        int(entry["parent"]),
+        int(entry["child"]),
+        _pair(entry["axis"]),
+        _pair(entry["observed"]),
+        _pair(entry["limits"]),
+        float(entry["play"]),
+    )
+    if (
+        joint.type not in (REVOLUTE, PRISMATIC)
+        or not (0 <= min(joint.parent, joint.child) < max(joint.parent, joint.child) < parts)
+        or not (joint.limits[0] <= joint.limits[1] and 0 <= joint.play < 1e3)
+        or (joint.type == PRISMATIC and abs(np.hypot(*joint.axis) - 1) > 1e-3)
+    ):
+        raise ValueError(f"{joint.name} is impossible")
+    return joint

@@ -1,0 +1,1 @@
+"""The stages, joined once for the command line, the library and the nodes."""

@@ -1,0 +1,135 @@
+"""From a winning hypothesis to all that users are told of it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gam_recognition.base.pixels import Array
+from gam_recognition.geometry.camera import Camera
+from gam_recognition.geometry.depth import depth_at
+from gam_recognition.geometry.planar import move
+from gam_recognition.geometry.transforms import apply, cross_matrix, rigid
+from gam_recognition.geometry.units import MAX_DISTANCE, SIZE_RANGE
+from gam_recognition.grasping.points import anchors_of, follow_matches, follow_part
+from gam_recognition.model.frame import Frame
+from gam_recognition.model.matches import Placement
+from gam_recognition.model.model import Model
+from gam_recognition.model.result import Box, Detection, PartPose, Pose, bounds_of
+from gam_recognition.parts.frames import Plane, on_plane
+from gam_recognition.parts.state import joint_positions, part_planes, part_poses
+from gam_recognition.scoring.hypothesis import Hypothesis
+from gam_recognition.scoring.identities import Instance
+from gam_recognition.scoring.outline import pixels_within
+
+_PLANE_TILT, _PLANE_DISTANCE_SHARE = np.radians(3), 0.01
+"""Standard deviations of the plane in which a flat part is taken to lie."""
+
+
+class Describer:
+    """For one object."""
+
+    def __init__(self, model: Model, work_plane: Plane | None) -> None:
+        self._model, self._work_plane = model, work_plane
+        self._anchors = anchors_of(model)
+
+    def __call__(self, hypothesis: Hypothesis, instance: Instance, frame: Frame) -> Detection:
+        outline, reason = hypothesis.outline, hypothesis.no_pose_reason
+        found = Detection(
+            self._model.name,
+            instance.number,
+            hypothesis.score,
+            bounds_of(outline),
+            outline,
+            None,
+            reason,
+        )
+        if not hypothesis.trusts_depth:
+            frame = frame.without_depth(reason)
+        if hypothesis.placement:
+            found = self._with_parts(found, hypothesis.placement, instance, frame)
+        else:
+            found = self._with_pose(found, hypothesis, instance, frame)
+        if found.box is None and frame.camera and frame.depth is not None:
+            box = _visible_box(outline, hypothesis.matches, frame.camera, frame.depth)
+            found = replace(found, box=box)
+        return found
+
+    def _with_pose(
+        self, found: Detection, hypothesis: Hypothesis, instance: Instance, frame: Frame
+    ) -> Detection:
+        fit, surface = hypothesis.fit, self._model.root.surface
+        if found.no_pose_reason or instance.version != self._model.version:
+            instance.history.poses.clear()
+            instance.version = self._model.version
+        if fit and surface and not found.no_pose_reason:
+            camera_from_centre = instance.history.smoothed(fit.camera_from_centre, fit.information)
+            lever = np.eye(6)
+            lever[:3, 3:] = cross_matrix(camera_from_centre[:3, :3] @ surface.centre)
+            camera_from_object = camera_from_centre @ rigid(np.eye(3), -surface.centre)
+            pose = Pose(camera_from_object, lever @ fit.covariance @ lever.T)
+            found = replace(found, pose=pose, box=Box(camera_from_centre, surface.size))
+        assert hypothesis.matches is not None
+        points = (follow_matches(a, hypothesis.matches, found.pose, frame) for a in self._anchors)
+        return replace(found, grasp_points=tuple(points))
+
+    def _with_parts(
+        self, found: Detection, placement: Placement, instance: Instance, frame: Frame
+    ) -> Detection:
+        model, camera = self._model, frame.camera
+        planes = part_planes(model, placement, frame, self._work_plane)
+        parts = part_poses(model, placement, camera, planes)
+        found = replace(
+            found,
+            parts=parts,
+            joints=joint_positions(model, placement, camera, planes, instance.joints),
+            grasp_points=tuple(follow_part(a, placement, camera, planes) for a in self._anchors),
+        )
+        root = parts[0]
+        if camera is None or root.frame is None:
+            reason = (
+                "a shape needs depth or a work plane" if root.found else f"{root.name} is hidden"
+            )
+            return replace(found, no_pose_reason=frame.problem or reason)
+        corners = [
+            on_plane(move(placement.motions[index], shape.region), camera, plane)
+            for index, shape in enumerate(model.shapes)
+            if (plane := planes[index] or planes[0])
+        ]
+        known = np.concatenate([root.frame[None, :3, 3], *(c for c in corners if c is not None)])
+        local = apply(np.linalg.inv(root.frame), known)
+        low, high = local.min(axis=0), local.max(axis=0)
+        box = Box(root.frame @ rigid(np.eye(3), (low + high) / 2), high - low)
+        return replace(found, pose=Pose(root.frame, _part_covariance(root, camera)), box=box)
+
+
+def _part_covariance(part: PartPose, camera: Camera) -> Array:
+    """The part's own in the image, and that of its plane."""
+    assert part.frame is not None and part.covariance is not None
+    position, normal = part.frame[:3, 3], part.frame[:3, 2]
+    from_image = np.zeros((6, 3))
+    from_image[:2, :2], from_image[3:, 2] = np.eye(2) * position[2] / camera.focal, normal
+    covariance = from_image @ part.covariance @ from_image.T
+    covariance[:3, :3] += np.outer(position, position) * _PLANE_DISTANCE_SHARE**2
+    covariance[3:, 3:] += (np.eye(3) - np.outer(normal, normal)) * _PLANE_TILT**2
+    return covariance
+
+
+def _visible_box(
+    outline: tuple[Array, ...], matches: Array | None, camera: Camera, depth: Array
+) -> Box | None:
+    """Around the visible surface, along the camera's axes."""
+    pixels = pixels_within(outline, 1500)
+    depths = depth_at(depth, pixels)
+    inner = depths if matches is None else depth_at(depth, matches["frame_point"])
+    inner = inner[inner < MAX_DISTANCE]
+    if len(inner) < 5:
+        return None
+    # The outline spills a little onto the background and onto occluders.
+    low, high = np.percentile(inner, [5, 95])
+    margin = 0.15 * (high - low) + 0.005 * high
+    near = (depths > low - margin) & (depths < high + margin)
+    if near.sum() < 5:
+        return None
+    low, high = np.percentile(camera.lift(pixels[near], depths[near]), [0.5, 99.5], axis=0)
+    box = Box(rigid(np.eye(3), (low + high) / 2), high - low)
+    return box if box.size.max() <= SIZE_RANGE[1] else None

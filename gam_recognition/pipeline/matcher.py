@@ -1,0 +1,30 @@
+"""The first stage, which is the costly one: every search that the models' cues allow."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from gam_recognition.base.threads import thread_count
+from gam_recognition.matching.regions import RegionMatcher
+from gam_recognition.model.frame import Frame
+from gam_recognition.model.matches import FrameMatches
+from gam_recognition.model.model import Model
+from gam_recognition.parts.matcher import PartsMatcher
+from gam_recognition.pipeline.options import Options
+
+
+class Matcher:
+    def __init__(self, models: Sequence[Model], options: Options) -> None:
+        threads = thread_count(options.threads)
+        self.objects = [model.name for model in models]
+        self._regions = RegionMatcher(models, threads, options.max_size, options.match)
+        self._parts = PartsMatcher(models, threads, options.min_score, options.search)
+
+    def __call__(self, frame: Frame, *, track: bool) -> FrameMatches:
+        regions = self._regions.match(frame, track=track)
+        parts = self._parts.match(frame, track=track)
+        return replace(
+            regions,
+            placements=parts.placements,
+            ms=regions.ms | parts.ms,
+            counts=regions.counts | parts.counts,
+        )

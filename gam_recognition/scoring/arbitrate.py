@@ -1,0 +1,42 @@
+"""One owner for each place in the image, whichever cue found it."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from gam_recognition.base.pixels import Array
+from gam_recognition.model.result import bounds_of
+from gam_recognition.scoring.hypothesis import Hypothesis
+
+_COVERED = 0.7
+
+
+def arbitrate(hypotheses: Sequence[Hypothesis]) -> list[Hypothesis]:
+    """The instances, best first.
+
+    Configurations have shared out their regions already, and placements their edges. What is left
+    is a shape whose edges are those of a printed object, which also explains what lies between
+    them. A mechanism stays beside its printed face, since only it tells the joints.
+    """
+    believed = [hypothesis for hypothesis in hypotheses if hypothesis.believed]
+    printed = [hypothesis.outline for hypothesis in believed if hypothesis.matches is not None]
+    kept = [
+        hypothesis
+        for hypothesis in believed
+        if hypothesis.matches is not None
+        or hypothesis.has_moving_parts
+        or share_covered(hypothesis.outline, printed) < _COVERED
+    ]
+    return sorted(kept, key=lambda hypothesis: -hypothesis.score)
+
+
+def share_covered(outline: tuple[Array, ...], others: Sequence[tuple[Array, ...]]) -> float:
+    if not others:
+        return 0.0
+    x, y, width, height = bounds_of(outline)
+    own, covered = np.zeros((2, height, width), np.uint8)
+    cv2.fillPoly(own, list(outline), (1,), offset=(-x, -y))
+    for other in others:
+        cv2.fillPoly(covered, list(other), (1,), offset=(-x, -y))
+    return cv2.countNonZero(own & covered) / max(cv2.countNonZero(own), 1)
