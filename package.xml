@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>gam_recognition</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>
     Teach a robot an object from a few photos, and find it in a cluttered camera stream:
     outlines, poses, grasp points and moving parts, without CAD models, training or a GPU.

@@ -2,17 +2,29 @@
 
 import argparse
 import platform
+import sys
 from importlib import import_module
 from pathlib import Path
 
 import cv2
 from photo_sets import PhotoSets
-from report import heading
+from report import MISSES, heading
 
 from gam_recognition import _core
 from gam_recognition.base.threads import thread_count
 
-SUITES = ("photos", "rendered", "video", "library", "poses", "shapes", "pairs", "bags", "graph")
+SUITES = (
+    "photos",
+    "ablation",
+    "rendered",
+    "video",
+    "library",
+    "poses",
+    "shapes",
+    "pairs",
+    "bags",
+    "graph",
+)
 ON_REQUEST = ("soak",)
 
 
@@ -38,6 +50,8 @@ def main() -> None:
         suite = import_module(f"bench_{name}")
         heading(suite.__doc__ or name)
         suite.run(data)
+    if MISSES:
+        sys.exit(f"\n{len(MISSES)} target(s) missed:\n  " + "\n  ".join(MISSES))
 
 
 if __name__ == "__main__":

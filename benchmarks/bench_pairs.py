@@ -108,10 +108,10 @@ def ours(first: Array, second: Array, sizes: Any = None) -> Array:
     return gam.filter_affine_matches(first[:, :2], second[:, :2], linears).inliers
 
 
-def _opencv(method: int) -> Callable[..., Array]:
+def _opencv(method: int, iterations: int) -> Callable[..., Array]:
     def keep(first: Array, second: Array, _: Any) -> Array:
         mask = cv2.findFundamentalMat(
-            first[:, :2].copy(), second[:, :2].copy(), method, 3, 0.99, 1000
+            first[:, :2].copy(), second[:, :2].copy(), method, 3, 0.99, iterations
         )[1]
         return np.zeros(len(first), bool) if mask is None else mask.ravel() > 0
 
@@ -150,8 +150,10 @@ def _adalam(first: Array, second: Array, sizes: tuple[Size, Size]) -> Array:
 def _methods() -> dict[str, Callable[..., Array]]:
     methods: dict[str, Callable[..., Array]] = {
         "GAM": ours,
-        "RANSAC": _opencv(cv2.FM_RANSAC),
-        "MAGSAC++": _opencv(cv2.USAC_MAGSAC),
+        # 1,000 iterations are OpenCV's default, and give MAGSAC++ about our time.
+        "RANSAC": _opencv(cv2.FM_RANSAC, 1000),
+        "MAGSAC++": _opencv(cv2.USAC_MAGSAC, 1000),
+        "MAGSAC++, 100,000 iterations": _opencv(cv2.USAC_MAGSAC, 100_000),
     }
     for name, method, package in (
         ("GMS", _gms, "opencv-contrib-python-headless"),

@@ -1,7 +1,5 @@
 """Recognition in real photos"""
 
-from collections import defaultdict
-from collections.abc import Sequence
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -25,10 +23,20 @@ def run(data: PhotoSets) -> None:
         "negatives: false detections", evaluate(ours, data.negatives)["overall"]["false"], most=0
     )
     _counts(
-        "ycb", evaluate(gam.Recognizer(data.ycb), data.ycb_scenes, YCB_OVERLAP)["overall"], 19, 0
+        f"ycb, at an overlap of {YCB_OVERLAP}",
+        evaluate(gam.Recognizer(data.ycb), data.ycb_scenes, YCB_OVERLAP)["overall"],
+        19,
+        0,
     )
+    for name, models, others in (
+        ("ETHZ models in ycb", data.toys, data.ycb_scenes),
+        ("ycb models in ETHZ Toys", data.ycb, data.toy_scenes),
+        ("ycb models in negatives", data.ycb, data.negatives),
+    ):
+        foreign: list[Scene] = [(image, [], camera) for image, _, camera in others]
+        false = evaluate(gam.Recognizer(models), foreign)["overall"]["false"]
+        figure(f"{name}: detections", false, most=0)
     _race(data, ours)
-    _ablation(ours, [*data.toy_scenes, *data.negatives])
 
     _, ms = timed(gam.teach, "Leo", data.toy_photos["Leo"])
     figure("teaching 8 views, s", ms / 1000, most=10)
@@ -68,26 +76,3 @@ def _race(data: PhotoSets, ours: gam.Recognizer) -> None:
         )
     stages = evaluate(ours, data.toy_scenes)["ms"]
     print("  mean ms:", ", ".join(f"{stage} {ms['mean']:.1f}" for stage, ms in stages.items()))
-
-
-def _ablation(ours: gam.Recognizer, scenes: Sequence[Scene]) -> None:
-    """The same matches, scored in four ways, for each pair of object and scene."""
-    scores: dict[tuple[str, bool], list[float]] = defaultdict(list)
-    for image, labels, _ in scenes:
-        result = ours.detect(image)
-        for name in ours.objects:
-            views: dict[int, float] = defaultdict(float)
-            for group in (group for group in result.gams if group.object == name):
-                views[group.view] += group.size
-            own = [c for c in result.configurations if c.object == name]
-            for method, score in (
-                ("best single view", max(views.values(), default=0)),
-                ("sum over views", sum(views.values())),
-                ("configuration score, equation 2", max((c.score for c in own), default=0)),
-                ("configuration score, each place once", max((c.evidence for c in own), default=0)),
-            ):
-                scores[method, any(label.object == name for label in labels)].append(score)
-    for method in dict.fromkeys(method for method, _ in scores):
-        true, false = np.array(scores[method, True]), max(scores[method, False])
-        note = f"{(true > false).sum()} of {len(true)} above the best false score, {false:.1f}"
-        figure(f"gap, {method}", float(np.percentile(true, 10)) / false, note=note)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -19,7 +20,7 @@ from gam_recognition.geometry.pnp import ransac_pose
 from gam_recognition.geometry.transforms import apply, difference, rigid
 from gam_recognition.io.images import list_images
 from gam_recognition.io.pose_files import read_poses
-from gam_recognition.synthetic.render import Placed, Viewpoint, render, sensed_depth
+from gam_recognition.synthetic.render import Light, Placed, Viewpoint, render, sensed_depth
 from gam_recognition.synthetic.scenes import orbit, photograph, point_on_sheet, products, table
 
 
@@ -27,8 +28,24 @@ def run(data: PhotoSets) -> None:
     _cube(data)
     _ycb(data)
     _orbits()
+    _steadiness()
     _flat_crossing()
     _bent_sheet()
+
+
+def _steadiness() -> None:
+    ours, scene = gam.Recognizer(product_models()), [Placed(products()[0], yaw=25), table()]
+    frames = [render(scene, Viewpoint(), Light(noise=4), seed) for seed in range(60)]
+    spreads = []
+    for method in (ours.track, ours.detect):
+        poses = [method(frame.image, frame.camera).detections[0].pose for frame in frames]
+        spreads.append(
+            np.median(
+                [difference(a.matrix, b.matrix) for a, b in pairwise(poses) if a and b], axis=0
+            )
+        )
+    for unit, ratio in zip(("position", "turn"), spreads[0] / spreads[1], strict=True):
+        figure(f"a still object's jitter in {unit}, tracked over untracked", ratio, most=0.5)
 
 
 def _errors(
@@ -56,9 +73,9 @@ def _cube(data: PhotoSets) -> None:
     poses = {
         i: r.detections[0].pose.matrix
         for i, r in enumerate(results)
-        if r.detections and r.detections[0].pose
+        if i > 0 and r.detections and r.detections[0].pose
     }
-    figure("cube-rgbd: poses in 33 frames", len(poses), least=33)
+    figure("cube-rgbd: poses in the 32 other frames", len(poses), least=32)
     given = np.array(
         read_poses(folder / "poses.txt", [path.name for path in list_images(folder / "color")])
     )

@@ -5,25 +5,21 @@ from typing import Any
 
 import numpy as np
 from photo_sets import PhotoSets, evaluate
-from rendered_truth import labels_of, product_models
+from rendered_truth import five_copies, product_models, tables
 from report import figure, timed
 
 import gam_recognition as gam
 from gam_recognition import _core
 from gam_recognition.synthetic.demo import teach_shape
 from gam_recognition.synthetic.lookalikes import lookalikes
-from gam_recognition.synthetic.scenes import cluttered, products
+from gam_recognition.synthetic.scenes import products
 from gam_recognition.synthetic.shapes import Shape
 
 
 def _tables(
-    recognizer: gam.Recognizer, tables: Sequence[Sequence[Shape]], seed: int
+    recognizer: gam.Recognizer, sets: Sequence[Sequence[Shape]], seed: int
 ) -> dict[str, Any]:
-    renderings = [cluttered(shapes, seed + index) for index, shapes in enumerate(tables)]
-    scenes = [
-        (r.image, labels_of(r, shapes), None) for r, shapes in zip(renderings, tables, strict=True)
-    ]
-    return evaluate(recognizer, scenes, 0.2)["overall"]
+    return evaluate(recognizer, tables(sets, seed), 0.2)["overall"]
 
 
 def run(_: PhotoSets) -> None:
@@ -35,7 +31,7 @@ def run(_: PhotoSets) -> None:
         least=0.85,
         note=f"{mixed['found']} of {mixed['present']} found, {mixed['false']} false",
     )
-    copies = _tables(ours, [[shape] * 5 for shape in shapes] * 5, 2000)
+    copies = evaluate(ours, five_copies(), 0.2)["overall"]
     figure(
         f"five copies: found of {copies['present']}",
         copies["found"],

@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from photo_sets import PhotoSets
+from photo_sets import PhotoSets, untaught
 from report import figure, timed
 
 import gam_recognition as gam
@@ -138,7 +138,7 @@ def _gauge(data: PhotoSets) -> None:
         data.images("parts/pressure-gauge"),
     )
     model = gam.teach_parts("gauge", images[0], images[5::5])
-    ours = gam.Recognizer([model])
+    ours, paths, images = gam.Recognizer([model]), untaught(paths, 0, 5), untaught(images, 0, 5)
     joints = [ours.detect(image).detections[0].joints[0] for image in images]
     readings, angles = (
         [float(path.name[6:10]) for path in paths],
@@ -146,9 +146,9 @@ def _gauge(data: PhotoSets) -> None:
     )
     line = np.polyfit(readings, angles, 1)
     figure(
-        "pressure-gauge: frames with dial and needle",
+        f"pressure-gauge: of {len(images)} other frames, with dial and needle",
         sum(j.found for j in joints),
-        least=35,
+        least=len(images),
         note=f"{len(model.parts)} parts, {joints[0].type}",
     )
     figure(
@@ -182,13 +182,13 @@ def _other_photos(data: PhotoSets) -> None:
                     [
                         len(r.detections) == 1
                         and all(r.detections[0].parts[i].found for i in largest)
-                        for r in results
+                        for r in untaught(list(results), first, step)
                     ]
                 )
             )
             found.append(f"{shares[-1]:.2f} ({len(model.parts)} parts, {len(model.joints)} joints)")
         figure(
-            f"{name}: share of all frames with its two largest parts",
+            f"{name}: other frames with its two largest parts",
             np.median(shares),
             least=least,
             note=", ".join(found),

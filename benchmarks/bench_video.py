@@ -2,8 +2,9 @@
 
 from collections import Counter
 
+import cv2
 import numpy as np
-from peers import FindObjectRecipe
+from peers import FindObjectRecipe, FlowTracker
 from photo_sets import PhotoSets
 from rendered_truth import labels_of, product_models
 from report import figure, timed
@@ -67,4 +68,24 @@ def _box_video(data: PhotoSets) -> None:
         own / other,
         most=0.15,
         note=f"{own:.1f} ms against {other:.0f} ms",
+    )
+    flow = FlowTracker(data.masked_views([model]))
+    points, flow_times = zip(*(timed(flow.track, image) for image in frames), strict=True)
+    # The video has no truth. Our outline stands in for it, which can only flatter us.
+    on_the_box = [
+        corners is not None
+        and bool(result.detections)
+        and cv2.pointPolygonTest(
+            cv2.convexHull(np.concatenate(result.detections[0].outline)),
+            np.median(corners.reshape(-1, 2), axis=0).tolist(),
+            False,
+        )
+        >= 0
+        for corners, result in zip(points, results, strict=True)
+    ]
+    figure("box-video: the recipe with optical flow, share of frames", np.mean(on_the_box))
+    figure(
+        "box-video: time a frame over the recipe with optical flow",
+        own / np.mean(flow_times),
+        note=f"it takes {np.mean(flow_times):.1f} ms",
     )

@@ -1,7 +1,7 @@
 """What users run today, rebuilt on OpenCV."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import cv2
@@ -50,21 +50,22 @@ class _KeypointPeer:
     def _inliers(self, model: Array, scene: Array) -> int:
         raise NotImplementedError
 
-    def detect(self, image: Array) -> list[str]:
+    def correspondences(self, image: Array) -> Iterator[tuple[str, Array, Array]]:
+        """For each view that has enough: its object, and points in the view and in the image."""
         points, descriptors = self._describe(image, None)
         if not len(points):
-            return []
+            return
         nearest, passed = self._match(descriptors)
         by_view = defaultdict(list)
         for index in np.flatnonzero(passed):
             by_view[tuple(self._owners[nearest[index]])].append(index)
-        found = {
-            self._names[number]
-            for (number, _), own in by_view.items()
-            if len(own) >= _MIN_INLIERS
-            and self._inliers(self._points[nearest[own]], points[own]) >= _MIN_INLIERS
-        }
-        return sorted(found)
+        for (number, _), own in by_view.items():
+            if len(own) >= _MIN_INLIERS:
+                yield self._names[number], self._points[nearest[own]], points[own]
+
+    def detect(self, image: Array) -> list[str]:
+        views = self.correspondences(image)
+        return sorted({name for name, *points in views if self._inliers(*points) >= _MIN_INLIERS})
 
 
 class FindObjectRecipe(_KeypointPeer):
@@ -80,6 +81,41 @@ class FindObjectRecipe(_KeypointPeer):
     def _inliers(self, model: Array, scene: Array) -> int:
         _, mask = cv2.findHomography(model, scene, cv2.RANSAC, 3, maxIters=2000, confidence=0.995)
         return 0 if mask is None else int(mask.sum())
+
+
+class FlowTracker:
+    """The recipe finds one object, and optical flow follows it until too few corners are left."""
+
+    def __init__(self, views: Views) -> None:
+        self._recipe = FindObjectRecipe(views)
+        self._last: tuple[Array, Array] | None = None
+
+    def track(self, image: Array) -> Array | None:
+        """Points on the object."""
+        grey = _grey(image)
+        points = self._follow(grey, *self._last) if self._last else None
+        points = self._find(grey) if points is None else points
+        self._last = None if points is None else (grey, points)
+        return points
+
+    def _find(self, grey: Array) -> Array | None:
+        for _, model, scene in self._recipe.correspondences(grey):
+            if (inliers := _on_one_plane(model, scene)) is not None:
+                mask = cv2.fillConvexPoly(0 * grey, cv2.convexHull(inliers.astype(np.int32)), (1,))
+                return cv2.goodFeaturesToTrack(grey, 100, 0.01, 5, mask=mask)
+        return None
+
+    @staticmethod
+    def _follow(grey: Array, before: Array, points: Array) -> Array | None:
+        moved, found, _ = cv2.calcOpticalFlowPyrLK(before, grey, points, None)
+        return _on_one_plane(points[found[:, 0] > 0], moved[found[:, 0] > 0])
+
+
+def _on_one_plane(source: Array, target: Array) -> Array | None:
+    if len(source) < _MIN_INLIERS:
+        return None
+    _, mask = cv2.findHomography(source, target, cv2.RANSAC, 3, maxIters=2000, confidence=0.995)
+    return None if mask is None or mask.sum() < _MIN_INLIERS else target[mask[:, 0] > 0]
 
 
 class AsiftPeer(_KeypointPeer):

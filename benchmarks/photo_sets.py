@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
@@ -17,6 +17,7 @@ from gam_recognition.evaluation.truth_files import read_truth
 from gam_recognition.io.images import list_images
 from gam_recognition.io.pose_files import read_poses
 
+T = TypeVar("T")
 Scene = tuple[Array, Sequence[Label], gam.Camera | None]
 """An image, its labels and its camera."""
 
@@ -40,6 +41,13 @@ VARIANTS: dict[str, Callable[[Array], Array]] = {
     "turned": _turned,
     "dim and noisy": _dim,
 }
+
+
+def untaught(frames: Sequence[T], first: int, step: int) -> list[T]:
+    """Those that are left when `frames[first::step]` have taught."""
+    return [
+        frame for index, frame in enumerate(frames) if index not in range(first, len(frames), step)
+    ]
 
 
 def evaluate(

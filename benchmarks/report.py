@@ -8,6 +8,7 @@ from typing import SupportsFloat, TypeVar
 T = TypeVar("T")
 
 OUTPUT = Path("build/bench")
+MISSES: list[str] = []
 
 
 def heading(text: str) -> None:
@@ -27,6 +28,8 @@ def figure(
         target = f">= {least:g} {'ok' if value >= least else 'MISSED'}"
     if most is not None:
         target = f"<= {most:g} {'ok' if value <= most else 'MISSED'}"
+    if "MISSED" in target:
+        MISSES.append(name)
     print(f"{name:<62}{value:>9.4g}  {target:<16}{note}", flush=True)
 
 

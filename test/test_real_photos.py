@@ -4,7 +4,7 @@ from itertools import islice
 
 import numpy as np
 import pytest
-from photo_sets import VARIANTS, evaluate
+from photo_sets import VARIANTS, evaluate, untaught
 
 import gam_recognition as gam
 from gam_recognition.io.images import list_images
@@ -52,11 +52,12 @@ def test_the_gauge_reads_linearly(data):
     images = data.images("parts/pressure-gauge")
     model = gam.teach_parts("gauge", images[0], images[5::5])
     assert (len(model.parts), [joint.type for joint in model.joints]) == (2, ["revolute"])
-    recognizer = gam.Recognizer([model])
+    recognizer, images = gam.Recognizer([model]), untaught(images, 0, 5)
     angles = np.degrees(
         [recognizer.detect(image).detections[0].joints[0].position for image in images]
     )
-    readings = [float(path.name[6:10]) for path in list_images(data.root / "parts/pressure-gauge")]
+    paths = untaught(list_images(data.root / "parts/pressure-gauge"), 0, 5)
+    readings = [float(path.name[6:10]) for path in paths]
     assert np.std(np.polyval(np.polyfit(readings, angles, 1), readings) - angles) < 0.4
 
 

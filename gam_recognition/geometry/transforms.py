@@ -5,6 +5,8 @@ from scipy.spatial.transform import Rotation
 
 from gam_recognition.base.pixels import Array
 
+_CROSS = np.cross(np.eye(3), np.eye(3)[:, None]).reshape(3, 9)
+
 
 def rigid(rotation: Array, position: Array) -> Array:
     matrix = np.eye(4)
@@ -29,7 +31,7 @@ def apply(matrix: Array, points: Array) -> Array:
 
 def cross_matrix(vectors: Array) -> Array:
     """For each vector v, the matrix that multiplies as v x."""
-    return np.cross(np.eye(3), vectors[..., None, :])
+    return (vectors @ _CROSS).reshape(*vectors.shape[:-1], 3, 3)
 
 
 def difference(first: Array, second: Array) -> tuple[float, float]:

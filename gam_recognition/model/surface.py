@@ -1,5 +1,6 @@
 """The metric part of a model: where each view's pixels lie on the object."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,13 +19,25 @@ def map_shape(mask: Array) -> tuple[int, int, int]:
     return (mask.shape[0] - 1) // GRID + 2, (mask.shape[1] - 1) // GRID + 2, 4
 
 
-def sample_map(grid: Array, pixels: Array) -> Array:
-    """Bilinear samples of a surface map at view pixels."""
-    place = np.clip(pixels / GRID, 0, np.subtract(grid.shape[1::-1], 1.001))
-    x, y = place.astype(int).T
-    fx, fy = (place % 1).T[..., None]
-    top, bottom = (grid[row, x] + fx * (grid[row, x + 1] - grid[row, x]) for row in (y, y + 1))
-    return top + fy * (bottom - top)
+class Atlas:
+    """Surface maps in one array, so that one call samples many views."""
+
+    def __init__(self, maps: Sequence[Array]) -> None:
+        self._samples = np.concatenate([grid.reshape(-1, 4) for grid in maps])
+        self._sizes = np.array([grid.shape[1::-1] for grid in maps])
+        self._starts = np.cumsum([0, *self._sizes.prod(axis=1)])
+
+    def at(self, views: Array | int, pixels: Array) -> Array:
+        """Bilinear samples at view pixels."""
+        sizes = self._sizes[views]
+        fractions, cells = np.modf(np.minimum(np.maximum(pixels / GRID, 0), sizes - 1.001))
+        (x, y), (fx, fy), width = cells.astype(int).T, fractions.T[..., None], sizes[..., 0]
+        first = self._starts[views] + y * width + x
+        left, right = self._samples[
+            np.array([[first, first + width], [first + 1, first + width + 1]])
+        ]
+        top, bottom = left + fx * (right - left)
+        return top + fy * (bottom - top)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +69,12 @@ class Surface:
         # One depth image has no tracks to show its errors.
         return max(share, 0.003) if self.source == "depth" else share
 
-    def at(self, view: int, pixels: Array) -> Array:
-        return sample_map(self.maps[view], pixels)
+    @cached_property
+    def _atlas(self) -> Atlas:
+        return Atlas(self.maps)
+
+    def at(self, views: Array | int, pixels: Array) -> Array:
+        return self._atlas.at(views, pixels)
 
     def normal_at(self, view: int, pixel: Array) -> Array:
         """Outward, of unit length; NaN where the view has too little surface around the pixel."""

@@ -97,16 +97,15 @@ def fit_rigid(
         options.tolerance_pixels / camera.focal,
         (options.tolerance_share + 2 * surface.roughness) * span,
     )
-    starts = [pose for pose in last_poses if np.median(printed.errors(pose)) < 0.2 * span]
+    starts = [pose for pose in last_poses if median(printed.errors(pose)) < 0.2 * span]
     if not (fits := _fit_regions(printed, tolerance, starts[:1])):
         return None
     errors = printed.errors(fits[0].camera_from_object)
     agrees = errors < tolerance
-    is_rigid = (
-        agrees.sum() >= options.min_matches
-        and printed.agreement(fits[0].camera_from_object, tolerance) >= options.min_agreement
+    is_rigid = agrees.sum() >= options.min_matches and (
+        printed.weights @ agrees >= options.min_agreement * printed.weights.sum()
     )
-    sigma = max(float(np.median(errors[agrees] if is_rigid else errors)), 0.15 / camera.focal)
+    sigma = max(median(errors[agrees] if is_rigid else errors), 0.15 / camera.focal)
     cues, check = [printed.cue(sigma)], None
     fits = _refit(cues, fits)
     with_depth = False
@@ -124,16 +123,18 @@ def fit_rigid(
     return RigidFit(fits[0].camera_from_object, fits[0].information, covariance, is_rigid, check)
 
 
+def median(values: Array) -> float:
+    """NumPy's own takes ten times as long on so few."""
+    return float(np.sort(values)[len(values) // 2])
+
+
 def _correspondences(
     surface: Surface, matches: Array, chosen: Array, most: int, camera: Camera
 ) -> _Correspondences:
     """An even sample of the chosen matches, of those that lie on the measured surface."""
     indices = np.flatnonzero(chosen)
     matches = matches.take(indices[:: 1 + max(len(indices) - 1, 0) // most])
-    samples = np.empty((len(matches), 4))
-    for view in np.unique(matches["view"]):
-        own = matches["view"] == view
-        samples[own] = surface.at(int(view), matches["view_point"][own])
+    samples = surface.at(matches["view"].astype(int), matches["view_point"])
     points, measured = samples[:, :3], samples[:, 3] > 0.5
     pixels, weights = matches["frame_point"][measured], abs(matches["weight"][measured])
     return _Correspondences(
@@ -151,7 +152,7 @@ def _refit(cues: Sequence[_core.Cue], fits: Sequence[_core.PoseFit]) -> list[_co
 def _fit_regions(
     seen: _Correspondences, tolerance: float, starts: Sequence[Array]
 ) -> list[_core.PoseFit]:
-    """The best fit, and its rival with the surface tilted the other way."""
+    """The best fit, and if it has a chance its rival, with the surface tilted the other way."""
 
     def cheapest_first() -> Iterator[Array | None]:
         yield from starts
@@ -170,7 +171,10 @@ def _fit_regions(
     sight = centre / np.linalg.norm(centre)
     flip = (np.eye(3) - 2 * np.outer(sight, sight)) @ (np.eye(3) - 2 * np.outer(normal, normal))
     rival = _core.fit_pose(cues, rigid(flip, centre - flip @ centre) @ fit.camera_from_object)
-    return sorted((fit, rival), key=lambda candidate: candidate.cost)
+    best, rival = sorted((fit, rival), key=lambda candidate: candidate.cost)
+    is_same = difference(best.camera_from_object, rival.camera_from_object)[1] < 0.1
+    is_hopeless = rival.cost - best.cost > 3 * seen.weights.sum()
+    return [best] if is_same or is_hopeless else [best, rival]
 
 
 def _add_depth(
@@ -192,26 +196,24 @@ def _add_depth(
     count = int(valid[: len(printed.points)].sum())
     judges = slice(count if count >= options.min_matches else None)
 
-    def predicted(fit: _core.PoseFit) -> Array:
-        return apply(fit.camera_from_object, points[judges])[:, 2]
-
-    check = DepthCheck(float(np.median(depths[judges] / predicted(fits[0]))))
+    predicted = apply(fits[0].camera_from_object, points)[:, 2]
+    check = DepthCheck(median((depths / predicted)[judges]))
     distance = fits[0].camera_from_object[2, 3]
     unsure = np.sqrt(np.linalg.inv(fits[0].information + 1e-9 * np.eye(6))[2, 2]) / distance
     if not abs(check.ratio - 1) <= options.max_depth_offset + 10 * unsure:
         return replace(check, offset=True), []
     rough = _refit([*cues, _core.DepthCue(points, depths, 0.01 * abs(distance))], fits)
-    errors = predicted(rough[0]) - depths[judges]
-    offset = np.median(errors)
+    errors = apply(rough[0].camera_from_object, points)[:, 2] - depths
+    offset = median(errors[judges])
     if not abs(offset) <= options.max_depth_offset * distance:
         return replace(check, offset=True), []
     # Depth cameras can be off on a whole slanted face, so only the median tells of a bend.
-    spread = float(np.median(abs(errors - offset)))
-    if spread > 0.005 * distance + 0.015 * surface.size.max():
+    spread = min(median(abs(own - median(own))) for own in (errors, errors[judges]))
+    if spread > 0.01 * distance + 0.03 * surface.size.max():
         # A bend is smooth. Noise differs as much between neighbours as anywhere.
-        neighbours = cKDTree(points[judges]).query(points[judges], 2)[1][:, 1]
-        return replace(check, bent=np.median(abs(errors - errors[neighbours])) < 0.8 * spread), []
-    sigma = max(1.5 * float(np.median(abs(errors))), 0.001 * distance)
+        neighbours = cKDTree(points).query(points, 2)[1][:, 1]
+        return replace(check, bent=median(abs(errors - errors[neighbours])) < 0.8 * spread), []
+    sigma = max(1.5 * median(abs(errors)), 0.001 * distance)
     return check, _refit([*cues, _core.DepthCue(points, depths, sigma)], rough)
 
 
@@ -219,14 +221,14 @@ def _covariance(
     fits: Sequence[_core.PoseFit], surface: Surface, redundancy: float, *, with_depth: bool
 ) -> Array:
     """The best fit's own, plus what its rival and the errors of the model add."""
-    fit, rival = fits
+    fit, rival = fits[0], fits[-1]
     covariance = redundancy * np.linalg.inv(fit.information + 1e-9 * np.eye(6))
     position = fit.camera_from_object[:3, 3]
     scale_error = 0.001 if with_depth else 0.003 + 2 * surface.roughness
     covariance[:3, :3] += np.outer(position, position) * scale_error**2
     covariance[:3, :3] += np.eye(3) * (0.002 * surface.size.max()) ** 2
     covariance[3:, 3:] += np.eye(3) * (np.radians(0.15) ** 2 + (3 * surface.roughness) ** 2)
-    if (rival.cost - fit.cost) / redundancy < 6:
+    if rival is not fit and (rival.cost - fit.cost) / redundancy < 6:
         # A flat face tilted either way looks much the same. Near each other, both are covered.
         _, apart = difference(fit.camera_from_object, rival.camera_from_object)
         covariance[3:, 3:] += np.eye(3) * np.radians(apart / 2) ** 2

@@ -98,7 +98,7 @@ def _grow(seen: Sightings, cameras: Array, most: int) -> Array:
         points, _ = triangulate(seen, cameras)
         # Two views alone may be a wrong solution, and nothing is built on that.
         if not _place_next(seen, cameras, points) and not (
-            count > 2 and _round_an_edge(seen, cameras, points)
+            count > 2 and _place_by_continuity(seen, cameras, points)
         ):
             break
         count += 1
@@ -107,7 +107,7 @@ def _grow(seen: Sightings, cameras: Array, most: int) -> Array:
     return cameras
 
 
-def _round_an_edge(seen: Sightings, cameras: Array, points: Array) -> bool:
+def _place_by_continuity(seen: Sightings, cameras: Array, points: Array) -> bool:
     """Place a view of a face that only one placed view shows, as happens around a box.
 
     The two views fix all but the distance of that face, and it must meet the known surface.

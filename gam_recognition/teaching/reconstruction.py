@@ -16,7 +16,7 @@ from gam_recognition.geometry.flat import plane_normal
 from gam_recognition.geometry.transforms import apply, rigid
 from gam_recognition.geometry.triangulation import Sightings, in_cameras, ray_errors, triangulate
 from gam_recognition.geometry.units import check_distance, check_size
-from gam_recognition.model.surface import GRID, Surface, map_shape, sample_map
+from gam_recognition.model.surface import GRID, Atlas, Surface, map_shape
 from gam_recognition.model.view import Tracks, View
 from gam_recognition.teaching import placement
 
@@ -222,7 +222,7 @@ def _solid_points(maps: Sequence[Array], views: Sequence[View], cameras: Array) 
         if len(views) == 1:  # The grid alone would miss the rim by up to a step.
             rims, _ = cv2.findContours(view.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
             pixels = np.vstack([pixels, *(rim.reshape(-1, 2) for rim in rims)])
-        parts.append(sample_map(grid, pixels)[:, :3])
+        parts.append(Atlas([grid]).at(0, pixels)[:, :3])
     points = np.concatenate(parts)
     points = points[np.isfinite(points[:, 0])]
     outside = np.zeros(len(points))
