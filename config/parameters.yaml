@@ -38,8 +38,20 @@
     shares: 1
     # Which of those shares this matcher takes. 0 to 63.
     share: 0
-    # Larger images are scaled down to this longer side. 160 to 8192.
+    # Larger images are scaled down to this longer side, and for outlines to 5/8 of it. 160 to 8192.
     max_size: 1280
+    # Metres from which plain objects of known size are sought. 0.01 to 15.0.
+    near: 0.1
+    # Metres up to which plain objects of known size are sought. 0.01 to 15.0.
+    far: 4.0
+    # Whether the image is rectified; auto goes by the topic's name and the CameraInfo. One of auto, yes, no.
+    rectified: "auto"
+    # Metres of one unit of depth; 0 for millimetres in 16 bits and metres in floats. 0 to 1.
+    depth_scale: 0.0
+    # Seconds by which the stamps of depth and image may differ. 0 to 1.
+    depth_tolerance: 0.025
+    # Refuse depth whose frame_id is not the image's, as unregistered.
+    check_depth_frame: true
 
 /**/gam_scorer:
   ros__parameters:
@@ -49,6 +61,14 @@
     transport: "auto"
     # Of the camera subscriptions; auto matches the publisher. One of auto, reliable, best_effort.
     reliability: "auto"
+    # Worker threads; 0 for one a processor, up to 4. 0 to 64.
+    threads: 0
+    # Larger images are scaled down to this longer side, and for outlines to 5/8 of it. 160 to 8192.
+    max_size: 1280
+    # Metres from which plain objects of known size are sought. 0.01 to 15.0.
+    near: 0.1
+    # Metres up to which plain objects of known size are sought. 0.01 to 15.0.
+    far: 4.0
     # Detections that score less are dropped. 0.05 to 0.99.
     min_score: 0.5
     # Publish a TF frame for each object, grasp point and part.

@@ -158,3 +158,47 @@ class Scene:
         polarity: Polarity,
         rounds: int,
     ) -> ShapeFit: ...
+
+# Outlines
+
+SAMPLE: np.dtype[np.void]
+OUTLINE: np.dtype[np.void]
+
+class OutlineOptions(Options): ...
+
+def render(
+    vertices: Array, faces: Array, camera_from_object: Array, matrix: Array, width: int, height: int
+) -> tuple[Array, Array]: ...
+def sphere_directions(count: int) -> list[Array]: ...
+def clearance(radius: float, depth: float) -> float: ...
+
+class OutlineModel:
+    colour_prior: float
+    viewpoints: int
+    centres: list[Array]
+    """For each photo, the pixel that its poses take as their origin."""
+    @staticmethod
+    def of_mesh(
+        vertices: Array,
+        faces: Array,
+        samples: Array,
+        colours: Array,
+        searched: Sequence[Array],
+        threads: int,
+    ) -> OutlineModel: ...
+    @staticmethod
+    def of_photos(
+        photos: Sequence[tuple[Array, Array, float, bool]], colours: Array
+    ) -> OutlineModel:
+        """Each is an image, its mask, the metres of a pixel or 0, and whether it is searched."""
+
+class OutlineFinder:
+    def __init__(self, threads: int, options: OutlineOptions) -> None: ...
+    def load(self, image: Array, depth: Array | None, matrix: Array) -> None: ...
+    def set_mask(self, model: OutlineModel, mask: Array) -> None: ...
+    def search(
+        self, requests: Sequence[tuple[OutlineModel, Array, Sequence[float], float]]
+    ) -> tuple[list[Array], dict[str, float], dict[str, int]]:
+        """Each request has a ranking, a box as left, top, right and bottom, and a share of work."""
+    def fit(self, starts: Sequence[tuple[OutlineModel, Array, int, Cue | None]]) -> Array:
+        """Each start has a 3x4 pose, a viewpoint and one more cue."""

@@ -10,6 +10,7 @@ Polygon[] outline # The visible area. A polygon inside another is a hole.
 bool has_pose
 geometry_msgs/PoseWithCovariance pose
 string no_pose_reason
+Symmetry[] symmetry # The pose is one of those that these turns make equal, and is held.
 
 bool has_box      # Around the whole object if it has a pose; else around what depth shows of it.
 geometry_msgs/Pose box_pose

@@ -7,4 +7,5 @@ uint32[2] working_size
 bool tracked            # Whether this frame continues the last.
 string[] searched       # The objects that this matcher looks for.
 ObjectMatches[] objects # Those that have matches.
+ObjectOutlines[] outlines # Those whose turn it was to be searched by outline.
 Stats stats

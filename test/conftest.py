@@ -7,7 +7,7 @@ from photo_sets import PhotoSets
 import gam_recognition as gam
 from gam_recognition.cli.main import main
 from gam_recognition.synthetic import scenes
-from gam_recognition.synthetic.demo import demo_models
+from gam_recognition.synthetic.demo import demo_models, plain_models
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -29,6 +29,12 @@ def data():
 def models():
     """cereal (metric, with the grasp point "front"), soup, leaflet and the shape model arm."""
     return {model.name: model for model in demo_models()}
+
+
+@pytest.fixture(scope="session")
+def plain():
+    """bracket, from a bare mesh, and lemon, from photos."""
+    return {model.name: model for model in plain_models()}
 
 
 @pytest.fixture(scope="session")

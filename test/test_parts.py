@@ -237,6 +237,6 @@ def test_a_shape_gets_a_pose_a_box_and_grasp_points(models):
 def test_a_shape_on_a_printed_object_gives_way_to_it(models, sweep):
     (cereal,) = gam.Recognizer(models["cereal"]).detect(sweep[0].image).detections
     x, y, width, height = cereal.bbox
-    piece = gam.teach_parts("piece", sweep[0].image, roi=(x + width // 3, y + height // 3, 40, 40))
+    piece = gam.teach_parts("piece", sweep[0].image, roi=(x + width // 2, y + height // 2, 50, 50))
     assert names(gam.Recognizer(piece).detect(sweep[0].image)) == ["piece"]
     assert names(gam.Recognizer([piece, models["cereal"]]).detect(sweep[0].image)) == ["cereal"]

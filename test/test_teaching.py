@@ -54,24 +54,26 @@ def test_tracks_follow_one_point_of_the_surface(models, photos):
     assert np.percentile(errors, 90) < 0.002
 
 
-def test_the_summary_names_strays_and_plain_views(models, photos):
+def test_the_summary_names_strays(models, photos):
     good = gam.summarise(models["cereal"])
     assert not good.warnings
     assert all(view.coverage > 0.8 and len(view.links) >= 2 for view in good.views)
-    stray = scenes.photograph(scenes.products()[1], 1)[0].image
+    stray = scenes.photograph(scenes.products()[1], 1)[0]
     blurred = cv2.GaussianBlur(photos[2].image, (0, 0), 9)
     masks = [
         photos[0].labels == 0,
         photos[1].labels == 0,
-        np.ones(stray.shape[:2]),
+        stray.labels == 0,
         photos[2].labels == 0,
     ]
     model = gam.teach(
-        "a", [photos[0].image, photos[1].image, stray, blurred], masks, view_names=list("wxyz")
+        "a",
+        [photos[0].image, photos[1].image, stray.image, blurred],
+        masks,
+        view_names=list("wxyz"),
     )
     text = str(gam.summarise(model))
-    assert "too little texture in y, z" in text  # The mask of y takes in its plain backdrop.
-    assert "no other view connects to y" in text
+    assert "no other view connects to y." in text  # A plain view such as z needs no links.
 
 
 def test_the_same_photos_give_the_same_file_on_any_number_of_threads(photos, tmp_path):
@@ -100,7 +102,7 @@ def test_progress_can_cancel(photos):
         (("a", [flat_grey()] * 201), {}, "1 to 200 photos"),
         (("a", flat_grey()), {}, "must be a list"),
         (("a", [flat_grey()]), {}, "no object stands out"),
-        (("a", [flat_grey()], "none"), {}, "teach-parts"),
+        (("a", [flat_grey()], "none"), {}, "without a mask no outline"),
         (("a", [flat_grey()], [np.ones((9, 9))]), {}, "mask is 9x9"),
         (("a", [flat_grey().astype(float)]), {}, "uint8 or uint16"),
         (("a", [flat_grey()]), {"size": 180}, "in metres"),

@@ -82,6 +82,8 @@ void bind_records(py::module_& module) {
   PYBIND11_NUMPY_DTYPE(RegionRecord, centre, axes);
   PYBIND11_NUMPY_DTYPE(OwnerRecord, track, view);
   PYBIND11_NUMPY_DTYPE(EdgeRecord, position, normal, contrast);
+  PYBIND11_NUMPY_DTYPE(SampleRecord, position, normal, colour);
+  module.attr("SAMPLE") = py::dtype::of<SampleRecord>();
   module.attr("MATCH") = py::dtype::of<MatchRecord>();
   module.attr("REGION") = py::dtype::of<RegionRecord>();
   module.attr("OWNER") = py::dtype::of<OwnerRecord>();

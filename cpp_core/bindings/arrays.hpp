@@ -44,6 +44,7 @@ void bind_options(py::module_& module);
 void bind_geometry(py::module_& module);
 void bind_kernels(py::module_& module);
 void bind_matching(py::module_& module);
+void bind_outlines(py::module_& module);
 void bind_scoring(py::module_& module);
 void bind_shapes(py::module_& module);
 void bind_two_view(py::module_& module);

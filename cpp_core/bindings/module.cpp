@@ -8,6 +8,7 @@ PYBIND11_MODULE(_core, module) {
   gam::bindings::bind_geometry(module);
   gam::bindings::bind_scoring(module);
   gam::bindings::bind_matching(module);
+  gam::bindings::bind_outlines(module);
   gam::bindings::bind_shapes(module);
   gam::bindings::bind_two_view(module);
 }

@@ -2,6 +2,7 @@
 
 #include "gam/options.hpp"
 #include "matching/options.hpp"
+#include "outline/options.hpp"
 
 #include "bindings/arrays.hpp"
 
@@ -77,6 +78,28 @@ void bind_options(py::module_& module) {
         .FIELD(track_evidence)
         .FIELD(firm_evidence)
         .FIELD(seeds_per_band);
+  }
+  {
+    using Options = OutlineOptions;
+    bind<Options>(module, "OutlineOptions")
+        .FIELD(min_size_pixels)
+        .FIELD(min_pose_size_pixels)
+        .FIELD(near_metres)
+        .FIELD(far_metres)
+        .FIELD(min_colour)
+        .FIELD(tiles)
+        .FIELD(min_response)
+        .FIELD(places)
+        .FIELD(peaks)
+        .FIELD(place_share)
+        .FIELD(starts)
+        .FIELD(colour_weight)
+        .FIELD(edge_weight)
+        .FIELD(inner_weight)
+        .FIELD(finalists)
+        .FIELD(leaders)
+        .FIELD(photo_share)
+        .FIELD(stages);
   }
 }
 

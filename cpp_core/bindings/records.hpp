@@ -24,6 +24,13 @@ struct OwnerRecord {
   int32_t track, view;
 };
 
+/// A point of a mesh's surface.
+struct SampleRecord {
+  float position[3];
+  float normal[3];
+  float colour[3];  ///< Blue, green and red, to 255; negative if not known.
+};
+
 struct EdgeRecord {
   float position[2];
   float normal[2];

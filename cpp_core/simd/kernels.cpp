@@ -3,14 +3,16 @@
 
 #include "simd/descriptor_kernels.hpp"
 #include "simd/image_kernels.hpp"
+#include "simd/outline_kernels.hpp"
 #include "simd/patch_kernels.hpp"
 #include "simd/shape_kernels.hpp"
 
 namespace gam {
 
 const Kernels GAM_KERNELS = {
-    GAM_KERNELS_NAME, grey_row,      blur_row,  hessian_row,      peaks_row,       sample,
-    prepare,          normal_matrix, project,   gradient_moments, polar_gradients, histogram,
-    compress,         distances,     halve_row, direction_row,    score_run};
+    GAM_KERNELS_NAME, grey_row,      blur_row,    hessian_row,      peaks_row,       sample,
+    prepare,          normal_matrix, project,     gradient_moments, polar_gradients, histogram,
+    compress,         distances,     halve_row,   direction_row,    score_run,       respond,
+    best_templates,   sample_tones,  locate_edges};
 
 }  // namespace gam

@@ -36,6 +36,12 @@ struct GradientMoments {
   float model[3], frame[3], cross[3];
 };
 
+/// Shading changes no hue, so a step of hue counts this much more in an edge than one of
+/// brightness.
+constexpr float kHueGain = 3;
+/// The change over two samples at which an edge has half its full strength.
+constexpr float kHalfEdge = 12;
+
 constexpr int kUnit = 64;       ///< The length of a unit gradient.
 constexpr int kRun = 16;        ///< Positions of a shape that are scored at once.
 constexpr int kCheckEvery = 8;  ///< Points between checks for an early end.
@@ -47,6 +53,42 @@ enum class Polarity { kUse, kIgnoreGlobal, kIgnoreLocal };
 struct PlacedPoint {
   int32_t offset;
   int16_t dx, dy;
+};
+
+/// Four bytes a pixel: three channels of a tone, and the colour map.
+struct TonePlane {
+  const uint32_t* pixels;
+  int width, height;
+  float shrink;  ///< From the frame's pixels to its own.
+};
+
+/// Lists of points have room for this many, which is a multiple of every vector's length.
+constexpr int kMaxPoints = 160;
+
+/// Lines across an outline: their middles, and their steps.
+struct Lines {
+  const float *x, *y, *dx, *dy;
+  const float* thickness;  ///< Of the object behind each, in steps.
+  int count;
+};
+
+/// Outlines are searched at every second pixel, in tiles of so many positions.
+constexpr int kTileColumns = 8, kTileRows = 4, kTile = kTileColumns * kTileRows;
+constexpr int kTemplatePoints = 32, kMaxResponse = 7, kOutlineDirections = 16;
+/// Responses are made for blocks of so many pixels a side, from these and a rim around them.
+constexpr int kBlock = 32, kBlockRim = 4, kBlockWidth = kBlock + 2 * kBlockRim;
+
+/// The edges and the colour map of a block and its rim, all in 127ths.
+struct Block {
+  int16_t strength[kBlockWidth * kBlockWidth];
+  int16_t cosine[kBlockWidth * kBlockWidth], sine[kBlockWidth * kBlockWidth];
+  int16_t colour[kBlockWidth * kBlockWidth];
+};
+
+/// One of eight directions across an edge.
+struct Across {
+  int16_t cosine, sine;  ///< Of the doubled angle, times 115.
+  int side;              ///< From a pixel of a block to the one on the edge's outer side.
 };
 
 struct Kernels {
@@ -88,6 +130,20 @@ struct Kernels {
   /// are under what is `needed` at a check.
   bool (*score_run)(const int8_t* dx, const int8_t* dy, const PlacedPoint* points, int count,
                     Polarity polarity, const int16_t* needed, int16_t* out);
+
+  /// How well an outline point fits at or beside every second pixel, if it faces along `across` and
+  /// if it faces against it. A colour map under `least_colour` still lets edges count by that much.
+  void (*respond)(const Block& block, const Across& across, int16_t least_colour, uint8_t* along,
+                  uint8_t* against);
+  /// For each position of a tile: the largest sum of look-ups among `count` templates, and which.
+  void (*best_templates)(const uint8_t* responses, const int32_t* offsets, int count, uint8_t* sums,
+                         uint8_t* members);
+  /// Bilinear samples, clamped to the plane. Each of the four channels fills kMaxPoints of `out`.
+  void (*sample_tones)(const TonePlane& plane, const float* x, const float* y, int count,
+                       float* out);
+  /// Where colour and edges put the outline on each line, in steps, and the inverse variance.
+  void (*locate_edges)(const TonePlane& plane, const Lines& lines, float colour_weight,
+                       float edge_weight, float* offsets, float* precisions);
 };
 
 extern const Kernels kScalarKernels, kPortableKernels, kAvx2Kernels;

@@ -8,6 +8,7 @@ from gam_recognition.geometry.camera import Camera
 from gam_recognition.grasping.points import mark_point
 from gam_recognition.io.calibration import read_camera
 from gam_recognition.io.images import read_image
+from gam_recognition.io.meshes import read_mesh
 from gam_recognition.io.model_file import load_model
 from gam_recognition.io.model_folder import load_models
 from gam_recognition.io.sources import read_frame
@@ -36,6 +37,7 @@ __all__ = [
     "read_camera",
     "read_frame",
     "read_image",
+    "read_mesh",
     "save_model",
     "summarise",
     "teach",

@@ -12,6 +12,7 @@ from gam_recognition.base.progress import Progress
 from gam_recognition.io.frame import Source, SourceFrame
 from gam_recognition.io.images import companion, read_image
 from gam_recognition.io.pose_files import read_poses
+from gam_recognition.model.mesh_file import SourceMesh
 from gam_recognition.model.model import Model
 from gam_recognition.model.view import MAX_VIEWS
 from gam_recognition.teaching.key_views import choose_key_views
@@ -33,7 +34,7 @@ class _Lazy(Sequence[Any]):
 
 
 def still_of(frame: SourceFrame) -> Source:
-    return Source(frame.name, False, 1, lambda: iter([frame]))
+    return Source(frame.name, False, 1, lambda: iter([frame]), has_depth=frame.depth is not None)
 
 
 def pose_in(name: str, frame: SourceFrame) -> Array | None:
@@ -72,7 +73,10 @@ class Photos:
     poses: dict[int, Array] = field(default_factory=dict)
 
     @staticmethod
-    def gather(sources: Sequence[Source], pose_frame: str | None = None) -> "Photos":
+    def gather(
+        sources: Sequence[Source], pose_frame: str | None = None, depth_folder: Path | None = None
+    ) -> "Photos":
+        """Some may lack their image in the `depth_folder`, but not all."""
         stills: list[Source] = []
         poses = {}
         for source in sources:
@@ -87,11 +91,17 @@ class Photos:
                 stills.append(still_of(frame))
         if len(stills) > MAX_VIEWS:
             raise InputError(f"{len(stills)} photos are more than the limit of {MAX_VIEWS}")
+        if depth_folder and stills and not any(still.has_depth for still in stills):
+            raise InputError(f"{depth_folder}: no depth image for {Path(stills[0].name).name}")
         return Photos(tuple(stills), poses)
 
     @property
     def names(self) -> list[str]:
         return [Path(still.name).name for still in self.stills]
+
+    @property
+    def has_depth(self) -> bool:
+        return any(still.has_depth for still in self.stills)
 
     def with_pose_file(self, path: Path) -> "Photos":
         poses = read_poses(path, self.names)
@@ -114,7 +124,13 @@ class Photos:
         )
 
     def teach(
-        self, name: str, mask: str, size: float | None, threads: int, progress: Progress
+        self,
+        name: str,
+        mask: str,
+        size: float | None,
+        threads: int,
+        progress: Progress,
+        mesh: SourceMesh | None = None,
     ) -> Model:
         """`mask` is "auto", "none" or a folder."""
         count, names = len(self.stills), self.names
@@ -128,12 +144,15 @@ class Photos:
         if mask not in ("auto", "none"):
             paths = [companion(Path(mask), photo, "mask") for photo in names]
             masks = _Lazy(count, lambda index: read_image(paths[index]))
-        with_depth = size is None and any(frame(i).depth is not None for i in range(min(count, 2)))
+        with_depth = size is None and self.has_depth
         return teach(
             name,
             _Lazy(count, lambda index: frame(index).image),
             masks,
-            camera=_Lazy(count, lambda index: frame(index).camera) if frame(0).camera else None,
+            mesh=mesh,
+            camera=_Lazy(count, lambda index: frame(index).camera)
+            if count and frame(0).camera
+            else None,
             depths=_Lazy(count, lambda index: frame(index).depth) if with_depth else None,
             poses=[pose(index) for index in range(count)] if self.poses else None,
             size=size,

@@ -8,6 +8,7 @@ from typing import Any
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import Array, Gain
 from gam_recognition.geometry.camera import Camera
+from gam_recognition.geometry.units import DEFAULT_RANGE
 from gam_recognition.io.model_folder import load_models
 from gam_recognition.matching.regions import DEFAULT_MAX_SIZE
 from gam_recognition.model.frame import Frame
@@ -25,7 +26,8 @@ class Recognizer:
     `models` is a model, a list of them, a file or a folder. Detections under `min_score` are
     dropped, or with `near_misses` listed apart. Print is sought in images that are scaled down
     until their longer side is at most `max_size`. `work_plane` is where the parts of shape models
-    lie, as a, b, c, d of ax + by + cz + d = 0 in the optical frame. `stages` replaces the options
+    lie, as a, b, c, d of ax + by + cz + d = 0 in the optical frame. Outlines of known size are
+    sought between the two distances of `working_range`, in metres. `stages` replaces the options
     of single stages, for experiments.
     """
 
@@ -38,6 +40,7 @@ class Recognizer:
         threads: int = 0,
         work_plane: Plane | None = None,
         near_misses: bool = False,
+        working_range: tuple[float, float] = DEFAULT_RANGE,
         **stages: Any,
     ) -> None:
         if isinstance(models, str | Path):
@@ -49,8 +52,12 @@ class Recognizer:
         for name, count in Counter(self.objects).items():
             if count > 1:
                 raise InputError(f"{count} models are named {name}")
-        options = Options(min_score, max_size, threads, work_plane, near_misses, **stages)
-        self._pipeline, self._matcher = Pipeline(models, options), Matcher(models, options)
+        options = Options(
+            min_score, max_size, threads, work_plane, near_misses, working_range, **stages
+        )
+        scene = options.outline_scene()
+        self._matcher = Matcher(models, options, scene)
+        self._pipeline = Pipeline(models, options, scene=scene)
         self._gain = Gain()
 
     def detect(

@@ -51,3 +51,14 @@ def _is_border(band: Array, labels: Array, background: Array) -> bool:
     """Whether `band` is the void of Pascal VOC: a thin strip between labels and background."""
     around = cv2.dilate(labels.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
     return bool(band.sum() < labels.sum() and band[around].sum() > background[around].sum())
+
+
+def trace(mask: Array, min_hole: float) -> list[Array]:
+    """The polygons around a mask, and around its holes of at least that area."""
+    contours, nesting = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    polygons = [
+        cv2.approxPolyDP(contour, 0.7, True).reshape(-1, 2)
+        for index, contour in enumerate(contours)
+        if nesting[0, index, 3] < 0 or cv2.contourArea(contour) >= min_hole
+    ]
+    return [polygon for polygon in polygons if len(polygon) >= 3]

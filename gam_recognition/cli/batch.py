@@ -8,8 +8,15 @@ from pathlib import Path
 from gam_recognition.api.recognizer import Recognizer
 from gam_recognition.base.errors import InputError
 from gam_recognition.cli.console import Warnings, bar, complain
-from gam_recognition.cli.options import add_models, add_source_options, add_threads, source_options
+from gam_recognition.cli.options import (
+    add_models,
+    add_source_options,
+    add_threads,
+    numbers,
+    source_options,
+)
 from gam_recognition.drawing.overlay import draw_overlay
+from gam_recognition.geometry.units import DEFAULT_RANGE
 from gam_recognition.io.frame import Source, SourceFrame
 from gam_recognition.io.images import write_image
 from gam_recognition.io.model_file import load_model
@@ -59,6 +66,15 @@ def add_batch_options(parser: argparse.ArgumentParser) -> None:
         metavar="A,B,C,D",
         help="the plane ax+by+cz+d=0 in which parts lie, in the optical frame",
     )
+    parser.add_argument(
+        "--range",
+        type=numbers(float, 2),
+        default=DEFAULT_RANGE,
+        metavar="NEAR,FAR",
+        help="metres at which plain objects of known size are sought; default: {:g},{:g}".format(
+            *DEFAULT_RANGE
+        ),
+    )
     add_threads(parser)
 
 
@@ -83,7 +99,7 @@ class Batch:
             except InputError as error:
                 self._fail(error)
         check_output(options.video, Kind.VIDEO, [source.name for source in self.sources])
-        self._metric = any(model.root.surface for model in models)
+        self.surfaces = {model.name: own for model in models if (own := model.root.surface)}
         self.recognizer = Recognizer(
             models,
             min_score=options.min_score,
@@ -91,6 +107,7 @@ class Batch:
             threads=options.threads,
             work_plane=parse_plane(options.work_plane) if options.work_plane else None,
             near_misses=near_misses,
+            working_range=options.range,
         )
 
     def _fail(self, error: Exception) -> None:
@@ -135,7 +152,7 @@ class Batch:
                 result = (self.recognizer.track if continues else self.recognizer.detect)(
                     frame.image, frame.camera, frame.depth
                 )
-                if self._metric or frame.camera or frame.depth is not None:
+                if self.surfaces or frame.camera or frame.depth is not None:
                     problem = result.problem
                     self._warn(
                         problem and problem + ("" if frame.camera else "; give --camera for poses")

@@ -4,6 +4,7 @@ import argparse
 import math
 from collections import Counter
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,7 +19,7 @@ from gam_recognition.io.images import write_image
 from gam_recognition.io.outputs import Kind, free_name
 from gam_recognition.io.ros_images import decode_image
 from gam_recognition.io.video import VideoWriter
-from gam_recognition.synthetic.demo import demo_frames, demo_models
+from gam_recognition.synthetic.demo import demo_frames, demo_models, plain_models
 from gam_recognition.teaching.summary import summarise
 
 
@@ -40,8 +41,8 @@ def demo(options: argparse.Namespace) -> None:
     if not 1 <= options.frames <= 3000:
         raise InputError("--frames takes 1 to 3000")
     with TemporaryDirectory() as folder:
-        print("Teaching from rendered photos...")
-        for model in demo_models():
+        print("Teaching from rendered photos and a mesh...")
+        for model in chain(demo_models(), plain_models()):
             save_model(model, folder)
             print(" ", str(summarise(model)).splitlines()[0])
         print("Streaming a scene through the nodes...")

@@ -12,6 +12,7 @@ from gam_recognition.cli.options import command
 from gam_recognition.evaluation.gallery import Gallery
 from gam_recognition.evaluation.labels import Truth, TruthTable
 from gam_recognition.evaluation.metrics import Evaluation
+from gam_recognition.evaluation.pose_errors import PoseMeter
 from gam_recognition.evaluation.report import write_report
 from gam_recognition.evaluation.table import summary_text
 from gam_recognition.evaluation.truth_files import read_truth, truth_from_tf
@@ -69,7 +70,9 @@ def evaluate(options: argparse.Namespace) -> int:
     if not batch.sources:
         return BAD_INPUT
     truth = _open_truth(options.truth, batch) if options.truth else None
-    evaluation, gallery = Evaluation(batch.recognizer.objects, min_overlap=options.iou), Gallery()
+    meters = {name: PoseMeter.of(surface) for name, surface in batch.surfaces.items() if truth}
+    evaluation = Evaluation(batch.recognizer.objects, min_overlap=options.iou, meters=meters)
+    gallery = Gallery()
     for frame, result, tracked in batch.results():
         mistakes = evaluation.add(result, truth(frame) if truth else None, tracked=tracked)
         if options.report:

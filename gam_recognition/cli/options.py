@@ -65,10 +65,15 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--depth-topic", metavar="TOPIC", help="a bag's registered depth topic")
 
 
-def source_options(options: argparse.Namespace) -> SourceOptions:
+def source_options(options: argparse.Namespace, *, depth_optional: bool = False) -> SourceOptions:
     if options.depth_scale is not None:
         check_depth_scale(options.depth_scale)
     calibration = read_calibration(options.camera) if options.camera else None
     return SourceOptions(
-        calibration, options.depth, options.depth_scale, options.topic, options.depth_topic
+        calibration,
+        options.depth,
+        options.depth_scale,
+        options.topic,
+        options.depth_topic,
+        depth_optional,
     )

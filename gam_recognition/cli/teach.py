@@ -17,6 +17,7 @@ from gam_recognition.cli.options import (
     source_options,
 )
 from gam_recognition.io.images import read_image
+from gam_recognition.io.meshes import MESH_UNITS, read_mesh
 from gam_recognition.io.model_file import check_writable
 from gam_recognition.io.sources import SourceOptions, open_sources
 from gam_recognition.model.model import Model
@@ -34,7 +35,7 @@ def add_commands(commands: Any) -> None:
 
     views.add_argument(
         "sources",
-        nargs="+",
+        nargs="*",
         type=Path,
         metavar="SOURCE",
         help="photos, a folder of them, a video or a bag",
@@ -45,6 +46,13 @@ def add_commands(commands: Any) -> None:
         metavar="auto|none|DIR",
         help="find the object, use the whole photo, or pair masks by stem",
     )
+    views.add_argument(
+        "--mesh",
+        type=Path,
+        metavar="FILE",
+        help="PLY, STL, OBJ or GLB; with it, no photo is needed",
+    )
+    views.add_argument("--mesh-unit", choices=list(MESH_UNITS), help="default: m")
     add_source_options(views)
     poses = views.add_mutually_exclusive_group()
     poses.add_argument(
@@ -84,24 +92,32 @@ def add_commands(commands: Any) -> None:
 
 
 def teach(options: argparse.Namespace) -> None:
-    """Learn a textured object from photos of it."""
+    """Learn an object from photos of it, from its mesh, or from both."""
+    if not options.mesh and (options.mesh_unit or not options.sources):
+        raise InputError(
+            "--mesh-unit needs --mesh" if options.sources else "give photos or a --mesh"
+        )
     if options.size is not None and (options.depth or options.depth_topic):
         raise InputError("depth already measures the object; give depth or --size, not both")
     check_writable(options.models, options.name, force=options.force)
-    reading, warn = source_options(options), Warnings()
+    mesh = read_mesh(options.mesh, options.mesh_unit) if options.mesh else None
+    reading, warn = source_options(options, depth_optional=True), Warnings()
     photos = Photos.gather(
         [source for path in options.sources for source in open_sources(path, reading, warn)],
         options.pose_frame,
+        options.depth,
     )
     if options.poses:
         photos = photos.with_pose_file(options.poses)
     with progress_bar() as progress:
-        model = photos.teach(options.name, options.mask, options.size, options.threads, progress)
+        model = photos.teach(
+            options.name, options.mask, options.size, options.threads, progress, mesh
+        )
     _save(model, options)
 
 
 def teach_parts(options: argparse.Namespace) -> None:
-    """Learn a plain or jointed object from its edges."""
+    """Learn a flat or jointed object from its edges."""
     check_writable(options.models, options.name, force=options.force)
     sources = [
         source

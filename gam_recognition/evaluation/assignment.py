@@ -71,3 +71,15 @@ def assign(
             free.remove(verdict.label)
         verdicts.append(verdict)
     return verdicts
+
+
+def lying_under(
+    detection: Detection, labels: Sequence[Label], size: Size, min_overlap: float
+) -> Label | None:
+    """The label of any object that a detection overlaps most."""
+    overlaps = {
+        label: _overlap(detection, label, label.mask and label.mask(size), size) or 0
+        for label in labels
+    }
+    best = max(labels, key=overlaps.__getitem__, default=None)
+    return best if best and overlaps[best] >= min_overlap and overlaps[best] else None

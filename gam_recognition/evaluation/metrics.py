@@ -3,16 +3,18 @@
 import math
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from gam_recognition.evaluation.assignment import Verdict, assign
+from gam_recognition.evaluation.assignment import Verdict, assign, lying_under
 from gam_recognition.evaluation.curves import Curve
 from gam_recognition.evaluation.labels import Label
+from gam_recognition.evaluation.pose_errors import PoseMeter
 from gam_recognition.evaluation.steadiness import Steadiness
+from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.transforms import difference
 from gam_recognition.model.joints import REVOLUTE
 from gam_recognition.model.result import Detection, Result
@@ -40,6 +42,8 @@ class Record:
     errors: dict[str, "array[float]"] = field(default_factory=lambda: defaultdict(_floats))
     instances: dict[object, int] = field(default_factory=dict)
     """The id that each labelled identity had last."""
+    recalls: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    """BOP's, summed over the labels with a pose."""
 
     @property
     def curve(self) -> Curve:
@@ -55,8 +59,16 @@ class Mistakes:
 class Evaluation:
     """Labels of objects that were not taught are left out. Near misses only shape the curves."""
 
-    def __init__(self, objects: Sequence[str], *, min_overlap: float = 0.5) -> None:
+    def __init__(
+        self,
+        objects: Sequence[str],
+        *,
+        min_overlap: float = 0.5,
+        meters: Mapping[str, PoseMeter] | None = None,
+    ) -> None:
         self.records = {name: Record() for name in objects}
+        self._meters = meters or {}
+        self._confusions: Counter[tuple[str, str]] = Counter()
         self.frames = self.labelled = 0
         self._min_overlap = min_overlap
         self._untaught: set[str] = set()
@@ -85,6 +97,10 @@ class Evaluation:
                 tracked,
                 mistakes,
             )
+            for alarm in mistakes.false_alarms:
+                others = [label for label in labels if label.object != alarm.object]
+                if true := lying_under(alarm, others, result.image_size, self._min_overlap):
+                    self._confusions[true.object, alarm.object] += 1
         return mistakes
 
     def _compare(
@@ -108,6 +124,7 @@ class Evaluation:
                 continue
             found.add(label)
             _measure(record, verdict, label)
+            _measure_pose(record, detection, label, self._meters.get(label.object), result.camera)
             if tracked and (label.identity is not None or copies[label.object] == 1):
                 record.counts["id_switches"] += (
                     record.instances.get(label.identity, detection.instance) != detection.instance
@@ -116,6 +133,7 @@ class Evaluation:
         for label in (label for label in labels if not label.crowd):
             record = self.records[label.object]
             record.counts["present"] += 1
+            record.counts["posed"] += label.pose is not None and label.object in self._meters
             if label not in found:
                 record.timeline[-1] = max(record.timeline[-1], MISSED)
                 mistakes.misses.append(label)
@@ -130,6 +148,8 @@ class Evaluation:
             total.counts.update(record.counts)
             for name, values in record.errors.items():
                 total.errors[name] += values
+            for name, value in record.recalls.items():
+                total.recalls[name] += value
         return total
 
     def summary(self) -> dict[str, Any]:
@@ -155,6 +175,10 @@ class Evaluation:
             "labelled_frames": self.labelled,
             "overall": overall,
             "objects": objects,
+            "confusions": [
+                {"true": true, "called": called, "count": count}
+                for (true, called), count in self._confusions.most_common()
+            ],
             "ms": times,
             "not_taught": sorted(self._untaught),
         }
@@ -179,6 +203,11 @@ class Evaluation:
             for name in ("id_switches", "poses", "good_poses", "wrong_poses")
             if name in counts
         }
+        if counts["posed"]:
+            figures |= {
+                name: record.recalls[name] / counts["posed"]
+                for name in ("mssd_recall", "mspd_recall")
+            }
         return figures | {name: float(np.median(values)) for name, values in record.errors.items()}
 
 
@@ -186,13 +215,6 @@ def _measure(record: Record, verdict: Verdict, label: Label) -> None:
     detection = verdict.detection
     if verdict.overlap is not None:
         record.errors["outline_iou" if label.mask else "box_iou"].append(verdict.overlap)
-    if detection.pose and label.pose is not None:
-        metres, degrees = difference(detection.pose.matrix, label.pose)
-        record.errors["position_error_mm"].append(1000 * metres)
-        record.errors["rotation_error_deg"].append(degrees)
-        record.counts["poses"] += 1
-        record.counts["good_poses"] += metres <= GOOD_POSE[0] and degrees <= GOOD_POSE[1]
-        record.counts["wrong_poses"] += metres > WRONG_POSE[0] or degrees > WRONG_POSE[1]
     for joint in detection.joints:
         if joint.found and joint.name in label.joints:
             error = joint.position - label.joints[joint.name]
@@ -202,3 +224,26 @@ def _measure(record: Record, verdict: Verdict, label: Label) -> None:
                 )
             else:
                 record.errors["joint_error_px"].append(abs(error))
+
+
+def _measure_pose(
+    record: Record,
+    detection: Detection,
+    label: Label,
+    meter: PoseMeter | None,
+    camera: Camera | None,
+) -> None:
+    if detection.pose is None or label.pose is None:
+        return
+    pose, truth = detection.pose.matrix, label.pose
+    if meter and camera:
+        errors = meter.errors(pose[None], truth, camera)
+        record.recalls["mssd_recall"] += float(errors.mssd_recall[0])
+        record.recalls["mspd_recall"] += float(errors.mspd_recall[0])
+        truth = meter.nearest(truth, pose)
+    metres, degrees = difference(pose, truth)
+    record.errors["position_error_mm"].append(1000 * metres)
+    record.errors["rotation_error_deg"].append(degrees)
+    record.counts["poses"] += 1
+    record.counts["good_poses"] += metres <= GOOD_POSE[0] and degrees <= GOOD_POSE[1]
+    record.counts["wrong_poses"] += metres > WRONG_POSE[0] or degrees > WRONG_POSE[1]

@@ -9,7 +9,7 @@ import numpy as np
 from gam_recognition.evaluation.curves import Curve
 from gam_recognition.evaluation.gallery import Gallery
 from gam_recognition.evaluation.metrics import ABSENT, FALSE, FOUND, MISSED, UNLABELLED, Evaluation
-from gam_recognition.evaluation.table import figure_rows, time_rows
+from gam_recognition.evaluation.table import confusion_rows, figure_rows, time_rows
 from gam_recognition.io.outputs import Kind, writing
 
 _STATES = {FOUND: "found", MISSED: "missed", FALSE: "false", UNLABELLED: "detected"}
@@ -55,6 +55,7 @@ def write_report(
         summary=summary,
         min_score=min_score,
         figures=figure_rows(summary),
+        confusions=confusion_rows(summary),
         times=time_rows(summary),
         curves=curves,
         timelines={name: _runs(record.timeline) for name, record in evaluation.records.items()},

@@ -24,6 +24,11 @@ def figure_rows(summary: dict[str, Any]) -> list[list[str]]:
     ]
 
 
+def confusion_rows(summary: dict[str, Any]) -> list[list[str]]:
+    rows = [[*map(str, own.values())] for own in summary["confusions"]]
+    return [["true object", "was called", "times"], *rows]
+
+
 def time_rows(summary: dict[str, Any]) -> list[list[str]]:
     rows = [[stage, *(f"{ms:.2f}" for ms in own.values())] for stage, own in summary["ms"].items()]
     return [["stage", "mean ms", "median ms", "p99 ms"], *rows]
@@ -46,6 +51,7 @@ def summary_text(summary: dict[str, Any]) -> str:
     blocks = [
         f"{summary['frames']} frames, {summary['labelled_frames']} with truth",
         aligned(figure_rows(summary)),
+        *([aligned(confusion_rows(summary))] if summary["confusions"] else []),
         aligned(time_rows(summary)),
     ]
     if threshold := summary["overall"].get("suggested_min_score"):

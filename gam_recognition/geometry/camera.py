@@ -1,13 +1,13 @@
 """The calibrated camera."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import cv2
 import numpy as np
 
 from gam_recognition.base.errors import InputError
-from gam_recognition.base.pixels import Array, Size
+from gam_recognition.base.pixels import Array, Size, rescale_points
 
 ANY_SIZE = (0, 0)
 """The size of a calibration that does not state one."""
@@ -68,6 +68,36 @@ class Camera:
     def focal(self) -> float:
         return float(self.matrix[0, 0] + self.matrix[1, 1]) / 2
 
+    @property
+    def is_pinhole(self) -> bool:
+        return self.model != "equidistant" and not self.distortion.any()
+
+    @staticmethod
+    def usual(size: Size) -> "Camera":
+        """A guess, for work that hardly depends on the focal length."""
+        (width, height), focal = size, max(size)
+        return Camera(size, np.array([[focal, 0, width / 2], [0, focal, height / 2], [0, 0, 1]]))
+
+    def pinhole_maps(self, matrix: Array, size: Size) -> tuple[Array, Array]:
+        """For cv2.remap: from this camera's image to that of a pinhole camera."""
+        lens = cv2.fisheye if self.model == "equidistant" else cv2
+        return lens.initUndistortRectifyMap(
+            self.matrix, self.distortion, np.eye(3), matrix, size, cv2.CV_32FC1
+        )
+
+    def square_pixels(self, size: Size) -> Size:
+        """That size of a part of the image, stretched until its pixels are square."""
+        aspect = float(np.clip(self.matrix[1, 1] / self.matrix[0, 0], 1 / 3, 3))
+        if abs(aspect - 1) < 0.02:
+            return size
+        return round(size[0] * max(aspect, 1)), round(size[1] / min(aspect, 1))
+
+    def scaled(self, size: Size) -> "Camera":
+        """For the same image, resized."""
+        matrix = self.matrix * (*np.divide(size, self.size)[:, None], (1,))
+        matrix[:2, 2] = rescale_points(self.matrix[:2, 2], self.size, size)
+        return replace(self, size=size, matrix=matrix)
+
     def mismatch(self, size: Size) -> str:
         """Why this calibration does not hold for an image of that size; empty if it does."""
         if size == self.size:
@@ -88,7 +118,7 @@ class Camera:
     def rays(self, pixels: Array) -> Array:
         """The x/z and y/z of each pixel's line of sight."""
         points = np.asarray(pixels, float).reshape(-1, 1, 2)
-        if not len(points) or (self.model != "equidistant" and not self.distortion.any()):
+        if not len(points) or self.is_pinhole:
             return (points[:, 0] - self.matrix[:2, 2]) / self.matrix.diagonal()[:2]
         if self.model == "equidistant":
             return cv2.fisheye.undistortPoints(points, self.matrix, self.distortion)[:, 0]
@@ -104,6 +134,9 @@ class Camera:
     def project(self, points: Array) -> Array:
         """The pixels of points in the optical frame."""
         rows = np.ascontiguousarray(points, float).reshape(-1, 1, 3)
+        if self.is_pinhole:
+            depths = np.where(rows[:, 0, 2:] == 0, 1, rows[:, 0, 2:])
+            return rows[:, 0, :2] / depths * self.matrix.diagonal()[:2] + self.matrix[:2, 2]
         project = cv2.fisheye.projectPoints if self.model == "equidistant" else cv2.projectPoints
         return project(rows, np.zeros(3), np.zeros(3), self.matrix, self.distortion)[0].reshape(
             -1, 2

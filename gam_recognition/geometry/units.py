@@ -6,6 +6,8 @@ from gam_recognition.base.errors import InputError
 
 SIZE_RANGE = (0.001, 5.0)
 """Metres, of an object's longest side."""
+DEFAULT_RANGE = (0.1, 4.0)
+"""Metres from the camera, at which objects of known size are sought by their outlines."""
 MAX_DISTANCE = 15.0
 """Metres from the camera."""
 
@@ -59,3 +61,13 @@ def depth_factor(ratio: float) -> int | None:
     """The mistake of units that makes depth this many times too large, if there is one."""
     nearest = min(_DEPTH_FACTORS, key=lambda factor: abs(ratio / factor - 1))
     return nearest if abs(ratio / nearest - 1) < 0.12 else None
+
+
+def check_range(metres: tuple[float, float]) -> tuple[float, float]:
+    near, far = metres
+    if not 0.01 <= near < far <= MAX_DISTANCE:
+        raise InputError(
+            f"the range is a near and a far distance of 0.01 to {MAX_DISTANCE:g} metres, not "
+            f"{near:g},{far:g}"
+        )
+    return near, far

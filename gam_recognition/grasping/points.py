@@ -17,11 +17,16 @@ from gam_recognition.geometry.units import MAX_DISTANCE
 from gam_recognition.model.frame import Frame
 from gam_recognition.model.matches import Placement
 from gam_recognition.model.model import Mark, Model, Part
-from gam_recognition.model.result import GraspPoint, Pose
+from gam_recognition.model.result import Detection, GraspPoint
 from gam_recognition.parts.frames import Plane, part_frame
+from gam_recognition.scoring.candidates import Candidate
+from gam_recognition.scoring.hypothesis import Hypothesis
 
 MAX_MARKS = 32
 _NEIGHBOURS = 30
+
+_Moved = tuple[Array, Array, float]
+"""A point's pixel in the frame, its direction there, and the radius of the surface around it."""
 
 
 def mark_point(
@@ -154,9 +159,38 @@ def follow_part(
     return GraspPoint(anchor.name, (x, y), found, frame)
 
 
-def follow_matches(anchor: Anchor, matches: Array, pose: Pose | None, seen: Frame) -> GraspPoint:
-    """Follow the matches around the point, so that bending does not matter."""
-    camera, depth = seen.camera, seen.depth
+def follow(anchor: Anchor, hypothesis: Hypothesis, found: Detection, seen: Frame) -> GraspPoint:
+    """By the matches around the point, so that bending does not matter; or else by the outline."""
+    pose, silhouette = found.pose, hypothesis.silhouette
+    rigid_frame = pose.matrix @ anchor.frame if pose and anchor.frame is not None else None
+    if hypothesis.matches is not None and (moved := _by_matches(anchor, hypothesis.matches)):
+        return _visible_point(anchor.name, *moved, rigid_frame, seen)
+    if (
+        silhouette
+        and not silhouette.outlines.mesh
+        and (moved := _by_photo(anchor, silhouette, seen))
+    ):
+        return _visible_point(anchor.name, *moved, rigid_frame, seen)
+    if rigid_frame is None or seen.camera is None or rigid_frame[2, 3] <= 0:
+        return GraspPoint(anchor.name, None, False, None)
+    x, y = seen.camera.project(rigid_frame[:3, 3])[0].tolist()
+    around = sum(cv2.pointPolygonTest(polygon, (x, y), False) > 0 for polygon in found.outline)
+    faces_us = rigid_frame[:3, 2] @ rigid_frame[:3, 3] < 0
+    return GraspPoint(
+        anchor.name, (x, y), bool(silhouette and faces_us and around % 2), rigid_frame
+    )
+
+
+def _by_photo(anchor: Anchor, silhouette: Candidate, seen: Frame) -> _Moved | None:
+    if (own := anchor.places.get(int(silhouette.fit["viewpoint"]))) is None:
+        return None
+    rays = silhouette.outlines.rays_of(silhouette.fit, np.array([own[0], own[0] + own[1]]))
+    camera = seen.camera or Camera.usual(seen.size)
+    pixel, ahead = camera.project(np.column_stack([rays, np.ones(2)]))
+    return pixel, ahead - pixel, 0.1 * silhouette.reach * camera.focal
+
+
+def _by_matches(anchor: Anchor, matches: Array) -> _Moved | None:
     best: tuple[float, Array, int] | None = None
     for view, (place, _) in anchor.places.items():
         own = matches[matches["view"] == view]
@@ -165,26 +199,27 @@ def follow_matches(anchor: Anchor, matches: Array, pose: Pose | None, seen: Fram
             support = float((abs(own["weight"]) + 0.02) @ (1 / (1 + gaps**4)))
             if gaps.min() < 1.3 and (best is None or support > best[0]):
                 best = support, own, view
-    rigid_frame = pose.matrix @ anchor.frame if pose and anchor.frame is not None else None
     if best is None:
-        if rigid_frame is None or camera is None or rigid_frame[2, 3] <= 0:
-            return GraspPoint(anchor.name, None, False, None)
-        x, y = camera.project(rigid_frame[:3, 3])[0].tolist()
-        return GraspPoint(anchor.name, (x, y), False, rigid_frame)
-
+        return None
     _, own, view = best
     place, direction = anchor.places[view]
     linears = own["linear"]
     pixel, linear = _carry(
         place, own["view_point"], own["frame_point"], linears, own["weight"] ** 2 + 1e-4
     )
-    frame = rigid_frame
-    if frame is None and camera is not None and depth is not None:
-        radius = max(5.0, float(own["radius"][0] * np.sqrt(abs(np.linalg.det(linear)))))
-        if (found := surface_at(depth, camera, pixel, radius)) and found[0][2] < MAX_DISTANCE:
+    return pixel, linear @ direction, float(own["radius"][0] * np.sqrt(abs(np.linalg.det(linear))))
+
+
+def _visible_point(
+    name: str, pixel: Array, direction: Array, radius: float, frame: Array | None, seen: Frame
+) -> GraspPoint:
+    """Without a `frame` from the pose, depth gives one."""
+    if frame is None and seen.camera is not None and seen.depth is not None:
+        found = surface_at(seen.depth, seen.camera, pixel, max(radius, 5))
+        if found and found[0][2] < MAX_DISTANCE:
             point, normal = found
-            ray = camera.lift(pixel + linear @ direction, np.ones(1))[0]
+            ray = seen.camera.lift(pixel + direction, np.ones(1))[0]
             frame = rigid(
                 frame_along(normal, ray * (point @ normal) / (ray @ normal) - point), point
             )
-    return GraspPoint(anchor.name, (float(pixel[0]), float(pixel[1])), True, frame)
+    return GraspPoint(name, (float(pixel[0]), float(pixel[1])), True, frame)

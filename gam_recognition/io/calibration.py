@@ -88,8 +88,11 @@ def _parse(text: str) -> Any:
         return json.loads(text)
     if re.search(r"^\s*camera matrix\s*$", text, re.MULTILINE):
         return _parse_ost(text)
-    if ":" not in re.sub("#.*", "", text):
-        return {"k": np.loadtxt(io.StringIO(_bare_numbers(text) + "\n#"), ndmin=2)}
+    content = re.sub("#.*", "", text)
+    if not re.search(r"\w", content):
+        raise ValueError("it is empty")
+    if ":" not in content:
+        return {"k": np.loadtxt(io.StringIO(_bare_numbers(text)), ndmin=2)}
     # OpenCV's header is not valid YAML, and the base loader ignores its tags.
     documents = yaml.load_all(re.sub(r"^%YAML.*", "", text), yaml.BaseLoader)
     return next(filter(None, documents), None)
@@ -99,7 +102,7 @@ def _bare_numbers(text: str) -> str:
     """Without the brackets and separators of a printed array or a spreadsheet."""
     if ";" in text or "\t" in text:
         text = re.sub(r"(?<=\d),(?=\d)", ".", text)
-    return re.sub(r'[][,;"]', " ", text) or "empty"
+    return re.sub(r'[][,;"]', " ", text)
 
 
 def _parse_xml(text: str) -> _Fields:

@@ -37,3 +37,5 @@ class Source:
     is_stream: bool
     length: int | None
     frames: Callable[[], Iterator[SourceFrame]]
+    has_depth: bool = False
+    """Of a still image: known without reading it."""

@@ -91,13 +91,16 @@ def natural_order(path: Path) -> str:
 
 def companion(folder: Path, name: str, what: str) -> Path:
     """The image in `folder` that has the same stem as the named photo or frame number."""
+    if found := has_companion(folder, name):
+        return found
+    raise InputError(f"{folder}: no {what} for {name}")
+
+
+def has_companion(folder: Path, name: str) -> Path | None:
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
     by_stem = _by_stem(folder, folder.stat().st_mtime_ns)
-    for stem in (Path(name).stem.lower(), name.lower()):
-        if stem in by_stem:
-            return by_stem[stem]
-    raise InputError(f"{folder}: no {what} for {name}")
+    return by_stem.get(Path(name).stem.lower()) or by_stem.get(name.lower())
 
 
 @lru_cache(maxsize=4)

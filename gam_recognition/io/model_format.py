@@ -11,7 +11,10 @@ import numpy as np
 from gam_recognition import _core
 from gam_recognition.base.names import check_name, printable
 from gam_recognition.base.pixels import MIN_SIDE, Array, size_of
+from gam_recognition.base.records import to_rows
 from gam_recognition.geometry.camera import Camera
+from gam_recognition.geometry.mesh import MAX_FACES, SAMPLES, Mesh
+from gam_recognition.geometry.symmetry import MAX_ORDER, Symmetry
 from gam_recognition.grasping.points import mark_point
 from gam_recognition.io.archive import Archive
 from gam_recognition.model.joints import PRISMATIC, REVOLUTE, Joint
@@ -50,6 +53,7 @@ def pack(model: Model) -> tuple[_Entry, dict[str, Array]]:
                 "photo_size": v.photo_size,
                 "crop": v.crop,
                 "camera": _pack_camera(v.camera),
+                "rendered": v.rendered,
             }
             for v in model.views
         ],
@@ -83,6 +87,11 @@ def _pack_part(part: Part, model: Model) -> tuple[_Entry, dict[str, Array]]:
         arrays["surface/view_poses"] = surface.view_poses
         arrays["surface/box"] = np.array([surface.centre, surface.size], float)
         arrays |= {f"surface/{index}": grid for index, grid in enumerate(surface.maps)}
+    if mesh := part.mesh:
+        symmetries = [asdict(symmetry) for symmetry in mesh.symmetries]
+        entry["surface"]["mesh"] = {"symmetries": symmetries, "is_hull": mesh.is_hull}
+        for key in ("vertices", "faces", "samples"):
+            arrays[f"surface/mesh/{key}"] = getattr(mesh, key)
     return entry, arrays
 
 
@@ -105,7 +114,7 @@ def unpack(archive: Archive, name: str) -> Model:
     for mark in (Mark(**entry) for entry in manifest["grasp_points"]):
         angle, _ = _pair((mark.angle, 0))
         model = mark_point(model, mark.name, int(mark.view), float(mark.x), float(mark.y), angle)
-    if len(model.shapes) != len(parts) and (len(parts) > 1 or not model.root.has_print):
+    if len(model.shapes) != len(parts) and len(parts) > 1:
         raise ValueError("a part has nothing to be found by")
     return model
 
@@ -126,6 +135,7 @@ def _view(archive: Archive, folder: str, entry: _Entry) -> View:
     longest = MAX_VIEW_SIDE if len(regions) else MAX_SIDE
     if (
         not MIN_SIDE <= min(mask.shape) <= max(mask.shape) <= longest
+        or not mask.any()
         or image.shape not in (mask.shape, (*mask.shape, 3))
         or not (0 <= x < x + crop_width <= width < 1e6 and 0 <= y < y + crop_height <= height < 1e6)
     ):
@@ -138,7 +148,8 @@ def _view(archive: Archive, folder: str, entry: _Entry) -> View:
     crop = (x, y, crop_width, crop_height)
     camera = Camera(**entry["camera"]) if entry["camera"] else None
     name = printable(str(entry["name"]))
-    return View(name, image, mask, (width, height), crop, regions, descriptors, depth, camera)
+    size, rendered = (width, height), bool(entry.get("rendered"))
+    return View(name, image, mask, size, crop, regions, descriptors, depth, camera, rendered)
 
 
 def _part(archive: Archive, folder: str, entry: _Entry, all_views: list[View]) -> Part:
@@ -176,7 +187,34 @@ def _surface(archive: Archive, folder: str, entry: _Entry, views: tuple[View, ..
         raise ValueError("the surface holds an impossible number")
     poses = archive.array(f"{folder}/view_poses", "f8", len(views), 4, 4)
     camera = Camera(**entry["camera"])
-    return Surface(maps, poses, camera, centre, size, float(entry["error"]), str(entry["source"]))
+    mesh = _mesh(archive, f"{folder}/mesh", entry["mesh"]) if "mesh" in entry else None
+    error, source = float(entry["error"]), str(entry["source"])
+    return Surface(maps, poses, camera, centre, size, error, source, mesh)
+
+
+def _mesh(archive: Archive, folder: str, entry: _Entry) -> Mesh:
+    vertices = archive.array(f"{folder}/vertices", "f4", -1, 3)
+    faces = archive.array(f"{folder}/faces", "i4", -1, 3)
+    samples = archive.records(f"{folder}/samples", _core.SAMPLE)
+    if not (
+        0 < len(faces) <= MAX_FACES
+        and len(samples) == SAMPLES
+        and 0 <= faces.min() <= faces.max() < len(vertices)
+        and (abs(np.append(vertices, to_rows(samples))) < 1e4).all()
+        and np.ptp(vertices, axis=0).max() > 1e-4
+        and len(entry["symmetries"]) < 16
+    ):
+        raise ValueError("the mesh is impossible")
+    symmetries = tuple(map(_symmetry, entry["symmetries"]))
+    return Mesh(vertices, faces, samples, symmetries, bool(entry["is_hull"]))
+
+
+def _symmetry(entry: _Entry) -> Symmetry:
+    axis, point = np.array([entry["axis"], entry["point"]], float).reshape(2, 3)
+    order = int(entry["order"])
+    if not (abs(axis @ axis - 1) < 1e-3 and (abs(point) < 1e4).all() and 0 <= order <= MAX_ORDER):
+        raise ValueError("a symmetry is impossible")
+    return Symmetry(tuple(axis.tolist()), tuple(point.tolist()), order)
 
 
 def _mechanism(archive: Archive, parts: int) -> Mechanism:

@@ -15,6 +15,7 @@ from gam_recognition.io.frame import Source, SourceFrame, Warn
 from gam_recognition.io.images import (
     IMAGE_SUFFIXES,
     companion,
+    has_companion,
     list_images,
     read_depth,
     read_image,
@@ -35,6 +36,8 @@ class SourceOptions:
     depth_scale: float | None = None
     topic: str | None = None
     depth_topic: str | None = None
+    depth_optional: bool = False
+    """Whether a frame may lack its file in the depth folder."""
 
 
 def open_sources(path: Path, options: SourceOptions, warn: Warn) -> list[Source]:
@@ -126,11 +129,16 @@ def _completed(source: Source, options: SourceOptions, bop: Calibration | None) 
         for frame in source.frames():
             stated = [own.of_frame(frame.name) for own in (options.calibration, bop) if own]
             folder = options.depth_folder
-            depth = companion(folder, frame.name, "depth image") if folder else None
+            depth = None
+            if folder and (not options.depth_optional or has_companion(folder, frame.name)):
+                depth = companion(folder, frame.name, "depth image")
             scale = options.depth_scale or (stated[-1].depth_scale if stated else None)
             yield _with_sensors(frame, stated[0] if stated else None, depth, scale)
 
-    return replace(source, frames=frames)
+    has_depth = bool(
+        options.depth_folder and has_companion(options.depth_folder, Path(source.name).name)
+    )
+    return replace(source, frames=frames, has_depth=has_depth)
 
 
 def _with_sensors(

@@ -15,6 +15,15 @@ class ObjectMatches:
     """MATCH records, with frame points in pixels of the working size."""
 
 
+@dataclass(frozen=True, eq=False)
+class ObjectOutlines:
+    name: str
+    version: str
+    fits: Array
+    """OUTLINE records: the best that a search has found, right or wrong."""
+    with_depth: bool
+
+
 @dataclass(eq=False)
 class Placement:
     """Where the parts of one instance lie in the image."""
@@ -37,6 +46,7 @@ class FrameMatches:
     placements: tuple[Placement, ...] = ()
     ms: dict[str, float] = field(default_factory=dict)
     counts: dict[str, int] = field(default_factory=dict)
+    outlines: tuple[ObjectOutlines, ...] = ()
 
 
 def rescale_matches(matches: Array, source: Size, target: Size) -> Array:

@@ -11,6 +11,7 @@ from gam_recognition import _core
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.names import check_name
 from gam_recognition.base.pixels import Array
+from gam_recognition.geometry.mesh import Mesh
 from gam_recognition.model.joints import Joint
 from gam_recognition.model.shape import Shape
 from gam_recognition.model.surface import Surface
@@ -37,6 +38,10 @@ class Part:
     @property
     def has_print(self) -> bool:
         return any(len(view.regions) for view in self.views)
+
+    @property
+    def mesh(self) -> Mesh | None:
+        return self.surface.mesh if self.surface else None
 
     @cached_property
     def graph(self) -> _core.ViewGraph:
@@ -116,6 +121,7 @@ class Model:
                 part.tracks.regions,
                 part.edges,
                 *(part.surface.maps if part.surface else ()),
+                *((part.mesh.vertices, part.mesh.samples) if part.mesh else ()),
             ]
         for array in arrays + [a for view in self.views for a in (view.image, view.mask)]:
             digest.update(array.tobytes())

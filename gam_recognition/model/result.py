@@ -9,6 +9,7 @@ import numpy as np
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import Array, Size
 from gam_recognition.geometry.camera import Camera
+from gam_recognition.geometry.symmetry import Symmetry
 from gam_recognition.geometry.transforms import quaternion_of
 
 DEFAULT_MIN_SCORE = 0.5
@@ -140,6 +141,8 @@ class Detection:
     grasp_points: tuple[GraspPoint, ...] = ()
     parts: tuple[PartPose, ...] = ()
     joints: tuple[JointPosition, ...] = ()
+    symmetry: tuple[Symmetry, ...] = ()
+    """The turns under which the object stays the same. The pose is one of those equal ones."""
 
     def mask(self, size: Size) -> Array:
         """The visible area in a boolean image of this width and height."""
@@ -162,6 +165,10 @@ class Detection:
             "outline": [polygon.tolist() for polygon in self.outline],
             "pose": pose,
             "no_pose_reason": self.no_pose_reason or None,
+            "symmetry": [
+                {"axis": _rounded(np.array(own.axis)), "point": list(own.point), "order": own.order}
+                for own in self.symmetry
+            ],
             "box": box,
             "grasp_points": [point.to_json() for point in self.grasp_points],
             "parts": [part.to_json() for part in self.parts],

@@ -8,6 +8,7 @@ import numpy as np
 
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.camera import Camera
+from gam_recognition.geometry.mesh import Mesh
 
 GRID = 4
 """View pixels between the points of a surface map."""
@@ -56,6 +57,7 @@ class Surface:
     error: float
     """Root mean square reprojection error of the tracks, in photo pixels."""
     source: str
+    mesh: Mesh | None = None
 
     @property
     def placed(self) -> Array:
@@ -67,7 +69,7 @@ class Surface:
         distance = np.linalg.norm(self.view_poses[self.placed, :3, 3] - self.centre, axis=1).mean()
         share = float(self.error * distance / (self.camera.focal * self.size.max()))
         # One depth image has no tracks to show its errors.
-        return max(share, 0.003) if self.source == "depth" else share
+        return max(share, 0.003) if self.source in ("depth", "a mesh") else share
 
     @cached_property
     def _atlas(self) -> Atlas:
@@ -88,6 +90,8 @@ class Surface:
     @cached_property
     def cloud(self) -> Array:
         """A few thousand evenly spaced points of the surface."""
+        if self.mesh and not self.mesh.is_hull:
+            return self.mesh.samples["position"][:_CLOUD_POINTS]
         points = np.concatenate([grid.reshape(-1, 4)[:, :3] for grid in self.maps])
         points = points[(abs(points - self.centre) <= self.size / 2 + 1e-4).all(axis=1)]
         area = 2 * float(self.size @ np.roll(self.size, 1))

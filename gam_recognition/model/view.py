@@ -1,17 +1,20 @@
 """The views of an object, and the region tracks that connect them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from gam_recognition import _core
-from gam_recognition.base.pixels import Array, Size, rescale_points, size_of
+from gam_recognition.base.pixels import Array, Size, rescale_points, size_of, to_grey
 from gam_recognition.geometry.camera import Camera
 
 MAX_VIEWS = 200
 MAX_VIEW_SIDE = 1000
 """Of a view that has features."""
+_PRINTED_FEATURES = 4500
+_COARSE_FEATURES = (800, 1600)
 
 
 def inset_of(mask: Array) -> Array:
@@ -39,6 +42,43 @@ class View:
     """Millimetres behind each pixel of `image`; 0 where unknown."""
     camera: Camera | None = None
     """Of the photo."""
+    rendered: bool = False
+    """From the mesh, and so in colours that no camera has seen."""
+
+    @cached_property
+    def texture(self) -> float:
+        """The share of the object, away from its rim, where grey changes in every direction."""
+        grey = cv2.GaussianBlur(to_grey(self.image).astype(np.float32), (0, 0), 1.2)
+        weakest = cv2.cornerMinEigenVal(grey, 15)
+        inner = cv2.erode(self.mask, np.ones((19, 19), np.uint8)) > 0
+        return float((weakest[inner] > 8).mean()) if inner.any() else 0.0
+
+    @cached_property
+    def print_share(self) -> float:
+        """From 0 to 1, by the features that are left when the object is 150 pixels across."""
+        sizes = abs(np.linalg.det(self.regions["axes"])) ** 0.5
+        count = (sizes > cv2.countNonZero(self.mask) ** 0.5 / 80).sum()
+        return float(np.interp(count, _COARSE_FEATURES, (0, 1)))
+
+    @cached_property
+    def is_printed(self) -> bool:
+        """Whether it has so many features, all over, that regions find it without its outline."""
+        if self.rendered or len(self.regions) < _PRINTED_FEATURES or self.print_share < 1:
+            return False
+        cell = max(int(cv2.countNonZero(self.mask) ** 0.5 / 12), 1)
+        on_object = self.mask[cell // 2 :: cell, cell // 2 :: cell] > 0
+        counts = np.zeros(np.add(on_object.shape, 1))
+        np.add.at(counts, tuple((self.regions["centre"][:, ::-1] // cell).astype(int).T), 1)
+        return bool((counts[:-1, :-1][on_object] >= 8).sum() > 0.5 * on_object.sum())
+
+    @property
+    def matrix(self) -> Array:
+        """The camera matrix of `image`."""
+        assert self.camera
+        matrix = self.camera.matrix.copy()
+        matrix[:2, :2] *= np.divide(size_of(self.mask), self.crop[2:])[:, None]
+        matrix[:2, 2] = self.from_photo(matrix[:2, 2])
+        return matrix
 
     @staticmethod
     def whole(name: str, photo: Array, mask: Array) -> "View":

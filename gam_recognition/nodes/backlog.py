@@ -1,4 +1,4 @@
-"""Frames that wait for their depth."""
+"""Frames that wait for their depth and their image."""
 
 import time
 from collections.abc import Callable
@@ -6,24 +6,24 @@ from typing import Any
 
 from gam_recognition.nodes.managed import ManagedNode
 from gam_recognition.nodes.merger import Merger, PendingFrame
-from gam_recognition.nodes.sensor_input import SensorInput
 
 _DEPTH_WAIT = 0.1
 """Seconds."""
 
 
 class Backlog:
-    """Hands on each frame once its contributions and its depth are there, or overdue."""
+    """Hands on each frame once its contributions and its sensors' data are there, or overdue."""
 
     def __init__(
         self,
         node: ManagedNode,
-        sensors: SensorInput,
+        is_on_its_way: Callable[[Any], bool],
         handle: Callable[[PendingFrame], None],
         awaits: Callable[[PendingFrame], bool] = lambda _: False,
     ) -> None:
+        """`is_on_its_way` says whether data is still due for the frame with that header."""
         self.merger, self.dropped = Merger(awaits), 0
-        self._sensors, self._handle = sensors, handle
+        self._is_on_its_way, self._handle = is_on_its_way, handle
         self._retry = node.timer(0.005, self._release)
         self._retry.cancel()
 
@@ -35,7 +35,7 @@ class Backlog:
         now, pending, ready = time.monotonic(), self.merger.pending, []
         while pending and self.merger.is_complete(pending[0], now):
             is_young = now - pending[0].arrived < _DEPTH_WAIT
-            if is_young and self._sensors.awaits_depth(pending[0].header):
+            if is_young and self._is_on_its_way(pending[0].header):
                 break
             ready.append(pending.pop(0))
         for index, frame in enumerate(ready):

@@ -14,7 +14,12 @@ from gam_recognition.base.records import from_rows, to_rows
 from gam_recognition.geometry.transforms import from_quaternion
 from gam_recognition.io import messages
 from gam_recognition.io.messages import Fields
-from gam_recognition.model.matches import FrameMatches, ObjectMatches, rescale_matches
+from gam_recognition.model.matches import (
+    FrameMatches,
+    ObjectMatches,
+    ObjectOutlines,
+    rescale_matches,
+)
 from gam_recognition.model.model import Model
 from gam_recognition.model.result import (
     Box,
@@ -87,6 +92,15 @@ def view_matches(frame: FrameMatches) -> Fields:
             {"name": o.name, "version": o.version, "matches": to_rows(o.matches)}
             for o in frame.objects
         ],
+        "outlines": [
+            {
+                "name": o.name,
+                "version": o.version,
+                "fits": to_rows(o.fits),
+                "with_depth": o.with_depth,
+            }
+            for o in frame.outlines
+        ],
         "stats": _stats(frame.ms, frame.counts),
     }
 
@@ -94,6 +108,7 @@ def view_matches(frame: FrameMatches) -> Fields:
 def frame_matches(parts: list[Any]) -> FrameMatches:
     """One frame's ViewMatches, from one matcher or several, in the first one's working size."""
     objects: dict[str, ObjectMatches] = {}
+    outlines: dict[str, ObjectOutlines] = {}
     ms: dict[str, float] = {}
     counts: dict[str, int] = {}
     (width, height), (work_width, work_height) = (
@@ -107,13 +122,16 @@ def frame_matches(parts: list[Any]) -> FrameMatches:
         ):
             raise InputError(f"the matches of {part.matcher} have an impossible image size")
         for found in part.objects:
-            numbers = np.frombuffer(found.matches, np.float32)
-            count, rest = divmod(numbers.nbytes, _core.MATCH.itemsize)
-            if rest or count > MAX_MATCHES:
-                raise InputError(f"the matches of {part.matcher} are truncated or too many")
             sizes = (own_width, own_height), (work_width, work_height)
-            rows = rescale_matches(from_rows(numbers, _core.MATCH), *sizes)
+            rows = rescale_matches(_records(found.matches, _core.MATCH, part.matcher), *sizes)
             objects.setdefault(found.name, ObjectMatches(found.name, found.version, rows))
+        for found in part.outlines:
+            fits = _records(found.fits, _core.OUTLINE, part.matcher)
+            if not ((abs(to_rows(fits)) < 1e15).all() and (fits["pose"][:, 2, 3] > 0).all()):
+                raise InputError(f"the outlines of {part.matcher} hold an impossible number")
+            outlines.setdefault(
+                found.name, ObjectOutlines(found.name, found.version, fits, found.with_depth)
+            )
         for stage, time in zip(part.stats.stages, part.stats.ms, strict=False):
             ms[stage] = max(ms.get(stage, 0), time)
         for counter, count in zip(part.stats.counters, part.stats.counts, strict=False):
@@ -124,7 +142,16 @@ def frame_matches(parts: list[Any]) -> FrameMatches:
         tuple(objects[name] for name in sorted(objects)),
         ms=ms,
         counts=counts,
+        outlines=tuple(outlines[name] for name in sorted(outlines)),
     )
+
+
+def _records(field: Any, kind: "np.dtype[np.void]", matcher: str) -> Array:
+    numbers = np.frombuffer(field, np.float32)
+    count, rest = divmod(numbers.nbytes, kind.itemsize)
+    if rest or count > MAX_MATCHES:
+        raise InputError(f"the matches of {matcher} are truncated or too many")
+    return from_rows(numbers, kind)
 
 
 def _optional_pose(matrix: Array | None) -> Fields:
@@ -140,6 +167,14 @@ def _detection(found: Detection, prefix: str) -> Fields:
         "bbox": np.array(found.bbox),
         "outline": [{"points": polygon} for polygon in found.outline],
         "no_pose_reason": found.no_pose_reason,
+        "symmetry": [
+            {
+                "axis": messages.vector(np.array(s.axis)),
+                "point": messages.vector(np.array(s.point)),
+                "order": s.order,
+            }
+            for s in found.symmetry
+        ],
         "grasp_points": [
             {
                 "name": p.name,

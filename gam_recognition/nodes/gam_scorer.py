@@ -9,6 +9,7 @@ from sensor_msgs.msg import Image, PointCloud2
 from vision_msgs.msg import Detection2DArray, Detection3DArray
 from visualization_msgs.msg import MarkerArray
 
+from gam_recognition.drawing.overlay import draw_overlay
 from gam_recognition.io import messages
 from gam_recognition.model.frame import Frame
 from gam_recognition.model.model import Model
@@ -23,10 +24,14 @@ from gam_recognition.nodes.library import Library
 from gam_recognition.nodes.managed import ManagedNode
 from gam_recognition.nodes.merger import PendingFrame
 from gam_recognition.nodes.outputs import Output, TfOutput, id_prefix
-from gam_recognition.nodes.overlay_output import OverlayOutput
 from gam_recognition.nodes.runner import run_node
+from gam_recognition.nodes.scorer_images import ScorerImages
+from gam_recognition.nodes.search_settings import (
+    SEARCH_SETTINGS,
+    check_search_setting,
+    search_options,
+)
 from gam_recognition.nodes.sensor_input import SensorInput
-from gam_recognition.pipeline.options import Options
 from gam_recognition.pipeline.pipeline import Pipeline, StreamState
 
 _PART_TRACKER = "part_tracker"
@@ -38,8 +43,11 @@ class GamScorerNode(ManagedNode):
         self._stream = StreamState()
         self._finder = Finder(self, lambda: self._library)
 
+    def check(self, name: str, value: Any) -> None:
+        check_search_setting(self, name, value)
+
     def configure(self) -> None:
-        self._library = Library(self, self._build, ("min_score",))
+        self._library = Library(self, self._build, ("min_score", *SEARCH_SETTINGS))
 
     def activate(self) -> None:
         self._detections = Output(self, Detections, "detections")
@@ -49,9 +57,10 @@ class GamScorerNode(ManagedNode):
         self._mask = Output(self, Image, "instance_mask", 1)
         self._markers = Output(self, MarkerArray, "markers")
         self._cloud = Output(self, PointCloud2, "object_cloud", 1)
-        self._tf, self._overlay, self._sensors = (
+        self._overlay = Output(self, Image, "overlay", 1)
+        self._tf, self._images, self._sensors = (
             TfOutput(self),
-            OverlayOutput(self),
+            ScorerImages(self),
             SensorInput(self),
         )
         self._scene = None
@@ -60,18 +69,20 @@ class GamScorerNode(ManagedNode):
 
             self._scene = PlanningScene(self)
         self._meter, self._fault, self._mismatch = Meter(), Fault(), Fault()
-        self._backlog, self._queue = Backlog(self, self._sensors, self._score, self._awaits), 0
+        self._backlog, self._queue = Backlog(self, self._is_due, self._score, self._awaits), 0
         self._parts_missed = False
         self._input: Any = None
         self.while_active.callback(lambda: self._input and self.destroy_subscription(self._input))
         self.subscription(Detections, "parts", self._receive_parts)
 
     def _build(self, models: Sequence[Model]) -> Pipeline:
-        return Pipeline(models, Options(self.setting("min_score")), self._stream)
+        return Pipeline(
+            models, search_options(self, min_score=self.setting("min_score")), self._stream
+        )
 
     def tick(self) -> None:
         self._sensors.follow()
-        self._overlay.follow()
+        self._images.input.follow()
         if self._scene:
             self._scene.expire(self.setting("collision_timeout"))
         # Two messages a matcher: enough to lose none of a frame, too few to fall behind.
@@ -86,6 +97,9 @@ class GamScorerNode(ManagedNode):
 
     def _receive(self, message: Any) -> None:
         self._backlog.add(message.matcher, message.header, list(message.searched), message)
+
+    def _is_due(self, header: Any) -> bool:
+        return self._images.awaits(header) or self._sensors.awaits_depth(header)
 
     def _awaits(self, frame: PendingFrame) -> bool:
         """A stream's first frame must be whole too. An idle part_tracker is awaited only once."""
@@ -114,8 +128,12 @@ class GamScorerNode(ManagedNode):
             return
         try:
             matches = conversions.frame_matches(parts)
+            image = self._images.of(header, matches.image_size)
+            if image is None and not self._images.are_absent:
+                self._backlog.dropped += 1  # Without it, plain objects would flicker.
+                return
             result = pipeline.run(
-                self._sensors.complete(Frame(matches.image_size), header),
+                self._sensors.complete(Frame(matches.image_size, image), header),
                 lambda frame, track: matches,
                 track=parts[0].tracked,
                 reported=[*map(conversions.detection_from, shapes.detections if shapes else ())],
@@ -126,7 +144,9 @@ class GamScorerNode(ManagedNode):
         versions = {model.name: model.version for model in models}
         self._sensors.note(result)
         stale = {
-            found.name for found in matches.objects if versions.get(found.name) != found.version
+            found.name
+            for found in (*matches.objects, *matches.outlines)
+            if versions.get(found.name) != found.version
         }
         if stale:
             self._mismatch.set(f"a matcher has another version of {', '.join(sorted(stale))}")
@@ -135,6 +155,8 @@ class GamScorerNode(ManagedNode):
             & versions.keys() - stale
         )
         self._publish(header, result, searched, models)
+        if image is not None:
+            self._overlay.offer(lambda: messages.image(header, draw_overlay(image, result)))
         self._meter.add(age_of(self, header), time.monotonic() - start)
 
     def _publish(
@@ -155,7 +177,6 @@ class GamScorerNode(ManagedNode):
         self._markers.offer(lambda: markers.markers(header, result, prefix))
         surfaces = {model.name: model.root.surface for model in models if model.root.surface}
         self._cloud.offer(lambda: markers.cloud(header, result, surfaces))
-        self._overlay.add_result(header, result)
 
     def report(self, health: Health) -> None:
         models = self._library.models
@@ -178,6 +199,9 @@ class GamScorerNode(ManagedNode):
             health.errors.append(f"no view_matcher publishes {topic}")
         elif not live.keys() - {_PART_TRACKER}:
             health.errors.append("no matches arrive; see the view_matcher's diagnostics")
+        elif self._images.are_absent:
+            problem = self._images.input.problem() or "the matches are of other images"
+            health.warnings.append(f"{problem}; so no outline is fitted, and no print verified")
         elif missing := [m.name for m in models if m.name not in searched and not m.shapes]:
             health.warnings.append(f"no view_matcher looks for {', '.join(missing)}")
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.threads import MAX_THREADS
+from gam_recognition.geometry.units import DEFAULT_RANGE, MAX_DISTANCE
 from gam_recognition.io.stamps import DEPTH_TOLERANCE
 from gam_recognition.matching.regions import DEFAULT_MAX_SIZE, MAX_SIZE_RANGE
 from gam_recognition.model.result import DEFAULT_MIN_SCORE, MIN_SCORE_RANGE
@@ -104,6 +105,26 @@ _GEOMETRY = (
         "Refuse depth whose frame_id is not the image's, as unregistered.",
     ),
 )
+_OUTLINES = (
+    Parameter(
+        "max_size",
+        DEFAULT_MAX_SIZE,
+        "Larger images are scaled down to this longer side, and for outlines to 5/8 of it.",
+        MAX_SIZE_RANGE,
+    ),
+    Parameter(
+        "near",
+        DEFAULT_RANGE[0],
+        "Metres from which plain objects of known size are sought.",
+        (0.01, MAX_DISTANCE),
+    ),
+    Parameter(
+        "far",
+        DEFAULT_RANGE[1],
+        "Metres up to which plain objects of known size are sought.",
+        (0.01, MAX_DISTANCE),
+    ),
+)
 _RESULTS = (
     Parameter(
         "min_score", DEFAULT_MIN_SCORE, "Detections that score less are dropped.", MIN_SCORE_RANGE
@@ -130,16 +151,14 @@ NODES = {
         *_SEARCH,
         Parameter("shares", 1, "Among how many matchers the objects are divided.", (1, 64)),
         Parameter("share", 0, "Which of those shares this matcher takes.", (0, 63)),
-        Parameter(
-            "max_size",
-            DEFAULT_MAX_SIZE,
-            "Larger images are scaled down to this longer side.",
-            MAX_SIZE_RANGE,
-        ),
+        *_OUTLINES,
+        *_GEOMETRY,
     ),
     "gam_scorer": (
         *_COMMON,
         _MODELS,
+        _THREADS,
+        *_OUTLINES,
         *_RESULTS,
         *_GEOMETRY,
         Parameter(

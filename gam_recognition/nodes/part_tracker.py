@@ -46,7 +46,7 @@ class PartTrackerNode(ManagedNode):
         self._overlay = Output(self, Image, "parts/overlay", 1)
         self._joints, self._tf = JointStates(self), TfOutput(self)
         self._sensors, self._fault = SensorInput(self), Fault()
-        self._backlog = Backlog(self, self._sensors, self._process)
+        self._backlog = Backlog(self, self._sensors.awaits_depth, self._process)
         self._frames = FrameInput(self, lambda head, image: self._backlog.add("", head, [], image))
 
     def _selected(self, names: list[str]) -> list[str]:

@@ -16,6 +16,7 @@ from gam_recognition.base.names import printable
 from gam_recognition.base.progress import Progress
 from gam_recognition.io.calibration import read_calibration
 from gam_recognition.io.images import read_image
+from gam_recognition.io.meshes import read_mesh
 from gam_recognition.io.model_file import ModelExists, check_writable
 from gam_recognition.io.sources import SourceOptions, open_sources
 from gam_recognition.model.model import Model
@@ -50,8 +51,12 @@ class Teacher:
         self.teaching = request.name or "an object"
         try:
             check_writable(folder, request.name, force=request.force)
-            if bool(request.sources) == bool(request.capture_count):
+            if request.sources and request.capture_count:
                 raise InputError("give either sources or a capture_count")
+            if not (request.sources or request.capture_count or request.mesh):
+                raise InputError("give sources, a capture_count or a mesh")
+            if request.parts and request.mesh:
+                raise InputError("parts are learned from images, and not from a mesh")
             captured = await self._capture(goal) if request.capture_count else None
             model = await self._in_background(
                 goal, lambda progress: self._teach(request, captured, progress)
@@ -161,6 +166,7 @@ class Teacher:
                 read_calibration(self._inside(request.camera)) if request.camera else None,
                 self._inside(request.depth) if request.depth else None,
                 self._node.setting("depth_scale") or None,
+                depth_optional=True,
             )
 
             def warn(message: str) -> None:
@@ -171,7 +177,7 @@ class Teacher:
                 for name in request.sources
                 for source in open_sources(self._inside(name), options, warn)
             ]
-            photos = Photos.gather(sources, request.pose_frame or None)
+            photos = Photos.gather(sources, request.pose_frame or None, options.depth_folder)
         if request.poses:
             photos = photos.with_pose_file(self._inside(request.poses))
         threads, mask = self._node.setting("threads"), request.mask or "auto"
@@ -182,10 +188,12 @@ class Teacher:
             return photos.teach_parts(
                 request.name, roi=roi, mask=region, threads=threads, progress=progress
             )
+        unit = request.mesh_unit or None
         return photos.teach(
             request.name,
             str(self._inside(mask)) if named else mask,
             request.size or None,
             threads,
             progress,
+            read_mesh(self._inside(request.mesh), unit) if request.mesh else None,
         )

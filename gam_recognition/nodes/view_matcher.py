@@ -1,22 +1,29 @@
-"""The view_matcher node: images in, region matches out."""
+"""The view_matcher node: images in; region matches and fits of outlines out."""
 
 import socket
 from collections.abc import Sequence
 from typing import Any
 
-from gam_recognition.base.pixels import Array
+from gam_recognition.base.errors import InputError
 from gam_recognition.model.frame import Frame
 from gam_recognition.model.model import Model
 from gam_recognition.msg import ViewMatches
 from gam_recognition.nodes import conversions
+from gam_recognition.nodes.backlog import Backlog
 from gam_recognition.nodes.frame_input import FrameInput
-from gam_recognition.nodes.health import Health
+from gam_recognition.nodes.health import Fault, Health
 from gam_recognition.nodes.library import Library, listed
 from gam_recognition.nodes.managed import ManagedNode
+from gam_recognition.nodes.merger import PendingFrame
 from gam_recognition.nodes.outputs import Output
 from gam_recognition.nodes.runner import run_node
+from gam_recognition.nodes.search_settings import (
+    SEARCH_SETTINGS,
+    check_search_setting,
+    search_options,
+)
+from gam_recognition.nodes.sensor_input import SensorInput
 from gam_recognition.pipeline.matcher import Matcher
-from gam_recognition.pipeline.options import Options
 
 
 class ViewMatcherNode(ManagedNode):
@@ -24,12 +31,17 @@ class ViewMatcherNode(ManagedNode):
         super().__init__("view_matcher")
         self._identity = f"{self.get_fully_qualified_name()}@{socket.gethostname()}"
 
+    def check(self, name: str, value: Any) -> None:
+        check_search_setting(self, name, value)
+
     def configure(self) -> None:
-        self._library = Library(self, self._build, ("threads", "max_size"), self._own_share)
+        self._library = Library(self, self._build, SEARCH_SETTINGS, self._own_share)
 
     def activate(self) -> None:
         self._matches = Output(self, ViewMatches, "view_matches", 2)
-        self._frames = FrameInput(self, self._process)
+        self._sensors, self._fault = SensorInput(self), Fault()
+        self._backlog = Backlog(self, self._sensors.awaits_depth, self._process)
+        self._frames = FrameInput(self, lambda head, image: self._backlog.add("", head, [], image))
 
     def _own_share(self, names: list[str]) -> list[str]:
         wanted = listed(self.setting("objects")) or names
@@ -37,8 +49,7 @@ class ViewMatcherNode(ManagedNode):
         return [name for name in names if name in wanted][share::shares] if share < shares else []
 
     def _build(self, models: Sequence[Model]) -> Matcher:
-        options = Options(max_size=self.setting("max_size"), threads=self.setting("threads"))
-        return Matcher([model for model in models if not model.shapes], options)
+        return Matcher([model for model in models if not model.shapes], search_options(self))
 
     @property
     def _wanted(self) -> bool:
@@ -46,11 +57,20 @@ class ViewMatcherNode(ManagedNode):
 
     def tick(self) -> None:
         self._frames.images.follow(self._wanted)
+        current = self._library.current
+        self._sensors.follow(bool(self._wanted and current and current[1].uses_sensors))
 
-    def _process(self, header: Any, image: Array) -> None:
+    def _process(self, pending: PendingFrame) -> None:
         assert self._library.current
-        matcher, track = self._library.current[1], self.setting("track")
-        fields = conversions.view_matches(matcher(Frame.of(image), track=track))
+        matcher, track, header = self._library.current[1], self.setting("track"), pending.header
+        try:
+            frame = Frame.of(pending.parts[""])
+            if matcher.uses_sensors:
+                frame = self._sensors.complete(frame, header)
+            fields = conversions.view_matches(matcher(frame, track=track))
+        except InputError as error:
+            self._fault.set(str(error))
+            return
         identity = f"{self._identity}#{self.setting('share')}"
         self._matches.send(
             fields
@@ -60,6 +80,7 @@ class ViewMatcherNode(ManagedNode):
     def report(self, health: Health) -> None:
         self._library.report(health, [m.name for m in self._library.models if not m.shapes])
         self._frames.report(health, wanted=self._wanted)
+        self._fault.add_to(health.errors)
         if self.setting("share") >= self.setting("shares"):
             health.errors.append("share must be less than shares")
         if not self._matches.readers:

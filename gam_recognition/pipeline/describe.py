@@ -10,7 +10,8 @@ from gam_recognition.geometry.depth import depth_at
 from gam_recognition.geometry.planar import move
 from gam_recognition.geometry.transforms import apply, cross_matrix, rigid
 from gam_recognition.geometry.units import MAX_DISTANCE, SIZE_RANGE
-from gam_recognition.grasping.points import anchors_of, follow_matches, follow_part
+from gam_recognition.grasping.points import anchors_of, follow, follow_part
+from gam_recognition.matching.outline_models import outlines_of
 from gam_recognition.model.frame import Frame
 from gam_recognition.model.matches import Placement
 from gam_recognition.model.model import Model
@@ -31,6 +32,7 @@ class Describer:
     def __init__(self, model: Model, work_plane: Plane | None) -> None:
         self._model, self._work_plane = model, work_plane
         self._anchors = anchors_of(model)
+        self._symmetry = model.root.mesh.symmetries if model.root.mesh else ()
 
     def __call__(self, hypothesis: Hypothesis, instance: Instance, frame: Frame) -> Detection:
         outline, reason = hypothesis.outline, hypothesis.no_pose_reason
@@ -62,15 +64,17 @@ class Describer:
             instance.history.poses.clear()
             instance.version = self._model.version
         if fit and surface and not found.no_pose_reason:
-            camera_from_centre = instance.history.smoothed(fit.camera_from_centre, fit.information)
+            # Of equal poses, the one nearest to the last is held.
+            equal = outlines_of(self._model.root).equal
+            steady = equal.nearest(fit.camera_from_centre[None], instance.held[:3, :3])[0]
+            camera_from_centre = instance.held = instance.history.smoothed(steady, fit.information)
             lever = np.eye(6)
             lever[:3, 3:] = cross_matrix(camera_from_centre[:3, :3] @ surface.centre)
             camera_from_object = camera_from_centre @ rigid(np.eye(3), -surface.centre)
             pose = Pose(camera_from_object, lever @ fit.covariance @ lever.T)
             found = replace(found, pose=pose, box=Box(camera_from_centre, surface.size))
-        assert hypothesis.matches is not None
-        points = (follow_matches(a, hypothesis.matches, found.pose, frame) for a in self._anchors)
-        return replace(found, grasp_points=tuple(points))
+        points = (follow(anchor, hypothesis, found, frame) for anchor in self._anchors)
+        return replace(found, grasp_points=tuple(points), symmetry=self._symmetry)
 
     def _with_parts(
         self, found: Detection, placement: Placement, instance: Instance, frame: Frame

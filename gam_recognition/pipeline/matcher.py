@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gam_recognition.base.threads import thread_count
+from gam_recognition.matching.outline_scene import OutlineScene
+from gam_recognition.matching.outlines import OutlineMatcher
 from gam_recognition.matching.regions import RegionMatcher
 from gam_recognition.model.frame import Frame
 from gam_recognition.model.matches import FrameMatches
@@ -13,18 +15,24 @@ from gam_recognition.pipeline.options import Options
 
 
 class Matcher:
-    def __init__(self, models: Sequence[Model], options: Options) -> None:
+    def __init__(
+        self, models: Sequence[Model], options: Options, scene: OutlineScene | None = None
+    ) -> None:
         threads = thread_count(options.threads)
         self.objects = [model.name for model in models]
         self._regions = RegionMatcher(models, threads, options.max_size, options.match)
+        self._outlines = OutlineMatcher(models, scene or options.outline_scene())
+        self.uses_sensors = bool(self._outlines.models)
         self._parts = PartsMatcher(models, threads, options.min_score, options.search)
 
     def __call__(self, frame: Frame, *, track: bool) -> FrameMatches:
         regions = self._regions.match(frame, track=track)
         parts = self._parts.match(frame, track=track)
+        outlines = self._outlines.match(frame, track=track)
         return replace(
             regions,
             placements=parts.placements,
-            ms=regions.ms | parts.ms,
-            counts=regions.counts | parts.counts,
+            outlines=outlines.outlines,
+            ms=regions.ms | parts.ms | outlines.ms,
+            counts=regions.counts | parts.counts | outlines.counts,
         )

@@ -20,15 +20,39 @@ def arbitrate(hypotheses: Sequence[Hypothesis]) -> list[Hypothesis]:
     them. A mechanism stays beside its printed face, since only it tells the joints.
     """
     believed = [hypothesis for hypothesis in hypotheses if hypothesis.believed]
-    printed = [hypothesis.outline for hypothesis in believed if hypothesis.matches is not None]
+    believed = [own for own in believed if not any(_yields(own, other) for other in believed)]
+    printed = [h.outline for h in believed if h.matches is not None or h.silhouette]
     kept = [
         hypothesis
         for hypothesis in believed
         if hypothesis.matches is not None
+        or hypothesis.silhouette
         or hypothesis.has_moving_parts
         or share_covered(hypothesis.outline, printed) < _COVERED
     ]
     return sorted(kept, key=lambda hypothesis: -hypothesis.score)
+
+
+def _yields(own: Hypothesis, other: Hypothesis) -> bool:
+    """Between a silhouette and bare region matches, the one that lies inside the other yields.
+
+    Matches keep their own object's place, as it may be bent, and they keep what they fill of
+    another's, unless that is the surer one: its print may be shared, but not its colours.
+    """
+    if own.silhouette and other.matches is not None and not other.silhouette:
+        return share_covered(own.outline, [other.outline]) > _COVERED and (
+            own.score < other.score or (own.matches is None and _is_part(own, other))
+        )
+    if other.silhouette and own.matches is not None and not own.silhouette:
+        is_inside = share_covered(own.outline, [other.outline]) > _COVERED
+        return is_inside and (
+            own.score <= other.score or (own.model is other.model and not _yields(other, own))
+        )
+    return False
+
+
+def _is_part(own: Hypothesis, other: Hypothesis) -> bool:
+    return share_covered(other.outline, [own.outline]) < 1 - _COVERED
 
 
 def share_covered(outline: tuple[Array, ...], others: Sequence[tuple[Array, ...]]) -> float:

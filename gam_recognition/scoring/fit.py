@@ -56,18 +56,20 @@ class RigidFit:
     rigid: bool
     """Whether the matches agree with it."""
     depth: DepthCheck | None = None
+    matched: "Correspondences | None" = None
 
 
 @dataclass(frozen=True, eq=False)
-class _Correspondences:
+class Correspondences:
     points: Array
     """On the object, about its centre."""
     pixels: Array
     rays: Array
     weights: Array
 
-    def cue(self, sigma: float) -> _core.Cue:
-        return _core.RegionCue(self.points, self.rays, self.weights, sigma)
+    def cue(self, sigma: float, as_many_as: float = np.inf) -> _core.Cue:
+        weights = self.weights * min(as_many_as / self.weights.sum(), 1)
+        return _core.RegionCue(self.points, self.rays, weights, sigma)
 
     def errors(self, camera_from_centre: Array) -> Array:
         local = apply(camera_from_centre, self.points)
@@ -120,7 +122,8 @@ def fit_rigid(
             fits, with_depth = fused, True
     redundancy = max(float(printed.weights.sum()) / options.independent_matches, 1)
     covariance = _covariance(fits, surface, redundancy, with_depth=with_depth)
-    return RigidFit(fits[0].camera_from_object, fits[0].information, covariance, is_rigid, check)
+    best = fits[0]
+    return RigidFit(best.camera_from_object, best.information, covariance, is_rigid, check, printed)
 
 
 def median(values: Array) -> float:
@@ -130,14 +133,14 @@ def median(values: Array) -> float:
 
 def _correspondences(
     surface: Surface, matches: Array, chosen: Array, most: int, camera: Camera
-) -> _Correspondences:
+) -> Correspondences:
     """An even sample of the chosen matches, of those that lie on the measured surface."""
     indices = np.flatnonzero(chosen)
     matches = matches.take(indices[:: 1 + max(len(indices) - 1, 0) // most])
     samples = surface.at(matches["view"].astype(int), matches["view_point"])
     points, measured = samples[:, :3], samples[:, 3] > 0.5
     pixels, weights = matches["frame_point"][measured], abs(matches["weight"][measured])
-    return _Correspondences(
+    return Correspondences(
         points[measured] - surface.centre,
         pixels,
         camera.rays(pixels),
@@ -150,7 +153,7 @@ def _refit(cues: Sequence[_core.Cue], fits: Sequence[_core.PoseFit]) -> list[_co
 
 
 def _fit_regions(
-    seen: _Correspondences, tolerance: float, starts: Sequence[Array]
+    seen: Correspondences, tolerance: float, starts: Sequence[Array]
 ) -> list[_core.PoseFit]:
     """The best fit, and if it has a chance its rival, with the surface tilted the other way."""
 
@@ -180,8 +183,8 @@ def _fit_regions(
 def _add_depth(
     cues: Sequence[_core.Cue],
     fits: Sequence[_core.PoseFit],
-    printed: _Correspondences,
-    plain: _Correspondences,
+    printed: Correspondences,
+    plain: Correspondences,
     depth: Array,
     surface: Surface,
     options: FitOptions,

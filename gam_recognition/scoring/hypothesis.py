@@ -6,6 +6,7 @@ from gam_recognition.base.pixels import Array
 from gam_recognition.model.matches import Placement
 from gam_recognition.model.model import Model
 from gam_recognition.model.result import Detection
+from gam_recognition.scoring.candidates import Candidate
 from gam_recognition.scoring.fit import RigidFit
 from gam_recognition.scoring.identities import Sighting
 
@@ -24,6 +25,12 @@ class Hypothesis:
     configuration: int | None = None
     """Its position in the result's configurations."""
     placement: Placement | None = None
+    silhouette: Candidate | None = None
+    """The fit of its outline."""
+    is_ambiguous: bool = False
+    """Whether that fit's pose is too little ahead of another, or of none."""
+    doubt: str = ""
+    """What speaks against its region matches."""
     reported: Detection | None = None
     """What another node has made of it already. It then only takes part in arbitration."""
 

@@ -46,6 +46,8 @@ class Instance:
     version: str = ""
     """Of the model to which the poses refer."""
     history: PoseHistory = field(default_factory=PoseHistory)
+    held: Array = field(default_factory=lambda: np.eye(4))
+    """The last published pose, however long ago."""
     joints: dict[str, float] = field(default_factory=dict)
     """The last measured positions."""
 

@@ -4,8 +4,13 @@ import cv2
 import numpy as np
 
 from gam_recognition import _core
+from gam_recognition.base.masks import trace
 from gam_recognition.base.pixels import Array, Size, rescale_points
+from gam_recognition.geometry.mesh import Mesh
 from gam_recognition.geometry.planar import move
+from gam_recognition.geometry.transforms import apply, rigid
+from gam_recognition.matching.outline_models import Outlines
+from gam_recognition.matching.outline_scene import OutlineScene
 from gam_recognition.model.matches import Placement
 from gam_recognition.model.model import Model
 from gam_recognition.model.result import bounds_of
@@ -31,10 +36,45 @@ def outline_of_matches(
     gap = np.ones((2 * round(spacing / step / 3) + 1,) * 2, np.uint8)
     mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, gap)
     # A small hole is a glint or a missed region; a large one is an occluder.
-    polygons = _trace(mask, min_hole=4 * (spacing / step) ** 2)
+    polygons = trace(mask, min_hole=4 * (spacing / step) ** 2)
     return _within(
         [rescale_points(p * step + low, working_size, image_size) for p in polygons], image_size
     )
+
+
+def outline_of_fit(outlines: Outlines, fit: Array, scene: OutlineScene) -> tuple[Array, ...]:
+    """The silhouette, without what depth shows to be hidden."""
+    if outlines.mesh is None:
+        rays = [outlines.rays_of(fit, rim) for rim in outlines.rims[int(fit["viewpoint"])]]
+    else:
+        rays = _silhouette(
+            outlines.mesh,
+            rigid(fit["pose"][:, :3], fit["pose"][:, 3]) @ rigid(np.eye(3), -outlines.centre),
+            scene,
+        )
+    return _within([scene.pixels_of(polygon) for polygon in rays], scene.frame.size)
+
+
+def _silhouette(mesh: Mesh, camera_from_object: Array, scene: OutlineScene) -> list[Array]:
+    camera = scene.pinhole
+    pixels = camera.project(apply(camera_from_object, mesh.samples["position"][:500]))
+    margin = 0.1 * np.ptp(pixels, axis=0).max() + 2
+    left, top = np.maximum(pixels.min(axis=0) - margin, 0).astype(int)
+    right, bottom = np.minimum(pixels.max(axis=0) + margin, camera.size).astype(int)
+    if right <= left or bottom <= top:
+        return []
+    matrix = camera.matrix - [[0, 0, left], [0, 0, top], [0, 0, 0]]
+    depth, _ = mesh.render(camera_from_object, matrix, (right - left, bottom - top))
+    mask = (depth > 0).astype(np.uint8)
+    if scene.depth is not None:
+        seen = scene.depth[top:bottom, left:right]
+        hidden = (seen > 0) & (
+            seen < depth - _core.clearance(mesh.radius, camera_from_object[2, 3])
+        )
+        mask &= 1 - cv2.morphologyEx(hidden.astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5)))
+        mask = cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((3, 3)))
+    polygons = trace(mask, min_hole=0.005 * cv2.countNonZero(mask))
+    return [camera.rays(polygon + (left, top)) for polygon in polygons]
 
 
 def outline_of_parts(model: Model, placement: Placement, size: Size) -> tuple[Array, ...]:
@@ -48,7 +88,7 @@ def outline_of_parts(model: Model, placement: Placement, size: Size) -> tuple[Ar
         canvas = np.zeros((height, width), np.uint8)
         for polygon in polygons:
             cv2.fillPoly(canvas, [polygon], (1,), offset=(-x, -y))
-        polygons = [p + (x, y) for p in _trace(canvas, min_hole=np.inf)] or polygons
+        polygons = [p + (x, y) for p in trace(canvas, min_hole=np.inf)] or polygons
     return _within(polygons, size)
 
 
@@ -59,16 +99,6 @@ def pixels_within(outline: tuple[Array, ...], about: int) -> Array:
     canvas = np.zeros((height // step + 1, width // step + 1), np.uint8)
     cv2.fillPoly(canvas, [(polygon - (x, y)) // step for polygon in outline], (1,))
     return np.argwhere(canvas)[:, ::-1] * step + (x, y)
-
-
-def _trace(mask: Array, min_hole: float) -> list[Array]:
-    contours, nesting = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    polygons = [
-        cv2.approxPolyDP(contour, 0.7, True).reshape(-1, 2)
-        for index, contour in enumerate(contours)
-        if nesting[0, index, 3] < 0 or cv2.contourArea(contour) >= min_hole
-    ]
-    return [polygon for polygon in polygons if len(polygon) >= 3]
 
 
 def _within(polygons: list[Array], size: Size) -> tuple[Array, ...]:

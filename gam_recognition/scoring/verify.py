@@ -18,6 +18,8 @@ class VerifyOptions:
 
     max_degrees: float = 5.0
     max_distance_share: float = 0.04
+    outline_leeway: float = 3.0
+    """The factor on both for an outline, which has beaten every other pose."""
 
 
 @dataclass(eq=False)
@@ -29,7 +31,7 @@ class DepthUnit:
 
     def check(self, hypotheses: Sequence[Hypothesis], frame: Frame) -> Frame:
         """The frame, without its depth if that is in another unit."""
-        checks = [h.fit.depth for h in hypotheses if h.fit and h.fit.depth]
+        checks = [h.fit.depth for h in hypotheses if h.believed and h.fit and h.fit.depth]
         if any(abs(check.ratio - 1) < 0.5 for check in checks):
             self.factor = None
         elif checks:
@@ -48,9 +50,10 @@ def verify(
 ) -> Frame:
     """Give each hypothesis that may not publish its pose the reason. Returns what is trusted."""
     frame = unit.check(hypotheses, frame)
-    for hypothesis in (h for h in hypotheses if h.matches is not None):
+    for hypothesis in (h for h in hypotheses if h.matches is not None or h.silhouette):
         hypothesis.no_pose_reason = _refusal(hypothesis, frame, options)
-        hypothesis.trusts_depth = not hypothesis.no_pose_reason.startswith(DEPTH_DISAGREES)
+        disagrees = hypothesis.no_pose_reason.startswith(DEPTH_DISAGREES)
+        hypothesis.trusts_depth = not (disagrees or hypothesis.doubt)
     return frame
 
 
@@ -62,6 +65,13 @@ def _refusal(hypothesis: Hypothesis, frame: Frame, options: VerifyOptions) -> st
         return problem
     if frame.camera is None:
         return frame.problem
+    if hypothesis.doubt:
+        return f"it may be another object: {hypothesis.doubt}"
+    by_mesh = hypothesis.silhouette is not None and surface.mesh is not None
+    if by_mesh and hypothesis.is_ambiguous:
+        return "this view does not tell the pose from another"
+    if fit is None and hypothesis.matches is None:
+        return "the model has no mesh; teach it with one, or from placed views all around it"
     if fit is None:
         return "too few matches lie on the measured part of the model"
     depth = fit.depth if frame.depth is not None else None
@@ -79,6 +89,7 @@ def _refusal(hypothesis: Hypothesis, frame: Frame, options: VerifyOptions) -> st
         return "the model's surface is inconsistent; teach it again"
     degrees = np.degrees(np.sqrt(np.linalg.eigvalsh(fit.covariance[3:, 3:])[-1]))
     distance_share = np.sqrt(fit.covariance[2, 2]) / max(fit.camera_from_centre[2, 3], 1e-9)
-    if not (degrees < options.max_degrees and distance_share <= options.max_distance_share):
+    doubt = max(degrees / options.max_degrees, distance_share / options.max_distance_share)
+    if not doubt < (options.outline_leeway if by_mesh else 1):
         return "too small or flat a part is in view to fix the orientation"
     return ""

@@ -66,6 +66,34 @@ def label(seed: int, size: Size, title: str = "") -> Array:
     return canvas
 
 
+def page(seed: int, size: Size = (420, 560)) -> Array:
+    """Lines of common words, in one font."""
+    words = [
+        "the",
+        "robot",
+        "takes",
+        "a",
+        "part",
+        "from",
+        "one",
+        "tray",
+        "and",
+        "puts",
+        "it",
+        "into",
+        "another",
+        "when",
+        "it",
+        "is",
+        "asked",
+    ]
+    random, canvas = np.random.default_rng(seed), np.full((size[1], size[0], 3), 240, np.uint8)
+    for y in range(30, size[1] - 10, 26):
+        line = " ".join(random.choice(words, size[0] // 30))
+        cv2.putText(canvas[:, :-12], line, (12, y), _FONTS[1], 0.65, (30, 30, 30), 1, cv2.LINE_AA)
+    return canvas
+
+
 def tablecloth(seed: int, side: int = 1400) -> Array:
     """A busy, muted pattern."""
     random = np.random.default_rng(seed)

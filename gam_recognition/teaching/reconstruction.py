@@ -19,9 +19,16 @@ from gam_recognition.geometry.units import check_distance, check_size
 from gam_recognition.model.surface import GRID, Atlas, Surface, map_shape
 from gam_recognition.model.view import Tracks, View
 from gam_recognition.teaching import placement
+from gam_recognition.teaching.hull import carve
+from gam_recognition.teaching.meshes import coloured_by_photos, map_of_mesh
+from gam_recognition.teaching.symmetries import with_symmetries
 
 _NEIGHBOURS = 12
 _RIGHT_UP_BACK = np.diag([1.0, -1.0, -1.0])
+
+
+class UnplacedError(InputError):
+    """The views give no surface."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +51,7 @@ def reconstruct(
     with_depth = any(view.depth is not None for view in views)
     seen = _sightings(views, tracks, loose=poses is not None)
     if poses is not None:
-        cameras = np.array(
-            [np.linalg.inv(p) if np.isfinite(p).all() else p * np.nan for p in poses]
-        )
+        cameras = _inverses(poses)
     elif with_depth:
         cameras = placement.from_depth(seen, _track_depths(views, tracks), len(views))
     else:
@@ -56,6 +61,7 @@ def reconstruct(
     depths = in_cameras(seen, cameras, points)[:, 2]
     if poses is not None:
         _check_units(depths[agree], _track_depths(views, tracks)[agree])
+    hull = carve(views, _inverses(cameras)) if poses is not None else None
     maps = []
     for index, view in enumerate(views):
         if view.depth is not None:
@@ -69,13 +75,16 @@ def reconstruct(
                 depths[own],
                 0.08 * cv2.countNonZero(view.mask) ** 0.5,
             )
+        if len(samples.depths) < _NEIGHBOURS and hull:
+            maps.append(map_of_mesh(hull, view, _inverses(cameras)[index]))
+            continue
         if len(samples.depths) < _NEIGHBOURS:
             cameras[index] = np.nan
         maps.append(_surface_map(view, samples, cameras[index]))
     placed = np.flatnonzero(np.isfinite(cameras[:, 0, 0]))
     cloud = _solid_points(maps, views, cameras)
     if len(cloud) < _NEIGHBOURS:
-        raise InputError(_advice(with_depth, poses is not None))
+        raise UnplacedError(_advice(with_depth, poses is not None))
 
     frame, scale = np.eye(4), 1.0
     if poses is None:
@@ -83,8 +92,7 @@ def reconstruct(
         centre, sides = extent(cloud @ axes)
         frame = rigid(axes.T, -centre)
         scale = size / sides.max() if size and not with_depth else 1.0
-    view_poses = np.full_like(cameras, np.nan)
-    view_poses[placed] = frame @ np.linalg.inv(cameras[placed])
+    view_poses = frame @ _inverses(cameras)
     view_poses[:, :3, 3] *= scale
     for grid in maps:
         grid[..., :3] = scale * apply(frame, grid[..., :3])
@@ -104,14 +112,21 @@ def reconstruct(
     centre, sides = extent(scale * apply(frame, cloud))
     if size is None:
         check_size(float(sides.max()), "depth" if with_depth else "the list of poses")
-    return Surface(tuple(maps), view_poses, camera, centre, sides, error, source)
+    if poses is None:
+        hull = carve(views, view_poses)
+    mesh = hull and with_symmetries(coloured_by_photos(hull, views, view_poses))
+    return Surface(tuple(maps), view_poses, camera, centre, sides, error, source, mesh)
+
+
+def _inverses(poses: Array) -> Array:
+    inverses, known = np.full_like(poses, np.nan), np.isfinite(poses).all(axis=(1, 2))
+    inverses[known] = np.linalg.inv(poses[known])
+    return inverses
 
 
 def _camera_of(view: View) -> Camera:
     """For one photo that is taken square on, the focal length makes no difference."""
-    width, height = view.photo_size
-    matrix = np.array([[width, 0, width / 2], [0, width, height / 2], [0, 0, 1]])
-    return view.camera or Camera((width, height), matrix)
+    return view.camera or Camera.usual(view.photo_size)
 
 
 def _check_units(triangulated: Array, measured: Array) -> None:
@@ -129,7 +144,7 @@ def _check_units(triangulated: Array, measured: Array) -> None:
 
 def _advice(with_depth: bool, with_poses: bool) -> str:
     if with_depth:
-        return "the depth images hold no measurements on the object"
+        return "the depth images hold too few measurements on the object"
     if with_poses:
         return (
             "the views do not agree with their poses, which must be the camera's optical frame "

@@ -7,15 +7,14 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from gam_recognition.base.pixels import Array, to_grey
+from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.units import size_problem
 from gam_recognition.model.model import Model
 from gam_recognition.model.view import View
 from gam_recognition.teaching.parts_summary import describe_parts
 
-_LOW_TEXTURE = 0.25
 _MIN_SHARED_TRACKS = 25
-_SMALL_OBJECT = 100**2
+_SMALL_OBJECT = 16**2
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,7 @@ def summarise(model: Model) -> Summary:
         ViewSummary(
             view.name,
             len(view.regions),
-            _texture(view),
+            view.texture,
             _coverage(view, model.root.tracks.regions[owner == index]),
             tuple(np.flatnonzero(linked[index]).tolist()),
         )
@@ -106,7 +105,18 @@ def _metric(model: Model) -> str:
         if model.root.surface.error
         else ""
     )
-    return f"Size {size} m, from {model.root.surface.source}{error}."
+    return f"Size {size} m, from {model.root.surface.source}{error}.{_symmetries(model)}"
+
+
+def _symmetries(model: Model) -> str:
+    turns = [
+        "{} about {:.2g},{:.2g},{:.2g}".format(
+            f"{360 / own.order:.3g} degrees" if own.order else "any turn",
+            *np.round(own.axis, 2) + 0,
+        )
+        for own in (model.root.mesh.symmetries if model.root.mesh else ())
+    ]
+    return f" Symmetric under {', and '.join(turns)}." if turns else ""
 
 
 def region_corners(regions: Array) -> Array:
@@ -123,21 +133,8 @@ def _coverage(view: View, regions: Array) -> float:
     return float(covered[view.mask > 0].mean())
 
 
-def _texture(view: View) -> float:
-    """Where grey values change clearly in every direction, away from the object's rim."""
-    grey = to_grey(view.image)
-    weakest = cv2.cornerMinEigenVal(cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 1.2), 15)
-    inner = cv2.erode(view.mask, np.ones((19, 19), np.uint8)) > 0
-    return float((weakest[inner] > 8).mean()) if inner.any() else 0.0
-
-
 def _warnings(model: Model, views: tuple[ViewSummary, ...], linked: Array) -> tuple[str, ...]:
     warnings = []
-    if plain := [view.name for view in views if view.texture < _LOW_TEXTURE]:
-        warnings.append(
-            f"too little texture in {', '.join(plain)}. Plain or blurred sides are rarely "
-            "recognised; show printed ones, in focus, or teach a plain object with teach-parts."
-        )
     if small := [v.name for v in model.views if cv2.countNonZero(v.mask) < _SMALL_OBJECT]:
         warnings.append(
             f"the object is very small in {', '.join(small)}. Move closer, or check the mask."
@@ -146,15 +143,21 @@ def _warnings(model: Model, views: tuple[ViewSummary, ...], linked: Array) -> tu
         problem := size_problem(round(model.root.surface.size.max(), 3), "the model")
     ):
         warnings.append(f"{problem} It gives no pose; teach it again.")
-    alone = [view.name for view in views if not view.links]
-    if alone and len(views) > 1:
+    # Plain views share no tracks, and need none.
+    printed = np.flatnonzero([view.is_printed for view in model.views])
+    alone = [views[index].name for index in printed if not views[index].links]
+    if alone and len(views) > 1 and not model.root.mesh:
         warnings.append(
             f"no other view connects to {', '.join(alone)}. Check that it shows this object, "
             "and add photos in between, about 45 degrees apart."
         )
-    if (groups := connected_components(linked)[0] - len(alone)) > 1:
+    labels = connected_components(linked)[1]
+    if (groups := len({labels[index] for index in printed if views[index].links})) > 1:
         warnings.append(f"the views form {groups} separate groups. Add photos in between.")
     if model.root.surface and not model.root.surface.placed.all():
         lost = ", ".join(views[index].name for index in np.flatnonzero(~model.root.surface.placed))
-        warnings.append(f"could not place {lost} in 3D. Those views recognise, but give no pose.")
+        effect = "recognise, but give no pose"
+        if model.root.mesh and not model.root.mesh.is_hull:
+            effect = "only give colours; check their masks and the calibration"
+        warnings.append(f"could not place {lost} in 3D. Those views {effect}.")
     return tuple(warnings)

@@ -17,29 +17,42 @@ from gam_recognition.model.view import MAX_VIEW_SIDE, View, inset_of
 
 MAX_VIEW_PIXELS = 240_000
 MAX_FEATURES = 7000
-MIN_OBJECT_PIXELS = 400
+MIN_OBJECT_PIXELS = 100
 
 _TILTS = (1.7, 2.8)
 _MARGIN = 8
 
 
+class TooSmallError(InputError):
+    """One photo shows too little of the object. The others may do."""
+
+
 def make_view(
-    name: str, photo: Array, mask: Array, depth: Array | None = None, camera: Camera | None = None
+    name: str,
+    photo: Array,
+    mask: Array,
+    depth: Array | None = None,
+    camera: Camera | None = None,
+    *,
+    features: bool = True,
 ) -> View:
     """Cut the object out of an 8-bit photo and describe it."""
     if cv2.countNonZero(mask) < MIN_OBJECT_PIXELS:
-        raise InputError(f"its mask marks fewer than {MIN_OBJECT_PIXELS} pixels as the object")
+        raise TooSmallError(f"its mask marks fewer than {MIN_OBJECT_PIXELS} pixels as the object")
     x, y, width, height = cv2.boundingRect(mask)
     margin = max(_MARGIN, MIN_SIDE - min(width, height))
     left, top = max(x - margin, 0), max(y - margin, 0)
     window = np.s_[top : y + height + margin, left : x + width + margin]
     width, height = size_of(photo[window])
-    factor = min((MAX_VIEW_PIXELS / (width * height)) ** 0.5, MAX_VIEW_SIDE / max(width, height))
-    image = shrink(photo[window], factor).copy()
-    small_mask = (shrink(mask[window], factor) > 127).astype(np.uint8) * np.uint8(255)
+    square = camera.square_pixels((width, height)) if camera else (width, height)
+    factor = min((MAX_VIEW_PIXELS / np.prod(square)) ** 0.5, MAX_VIEW_SIDE / max(square))
+    image, small_mask = (shrink(cv2.resize(own[window], square), factor) for own in (photo, mask))
+    small_mask = (small_mask > 127).astype(np.uint8) * np.uint8(255)
     if not small_mask.any():
-        raise InputError("its mask is too thin to hold any texture")
-    regions, descriptors = _affine_features(image, small_mask)
+        raise TooSmallError("its mask is too thin")
+    regions, descriptors = np.zeros(0, _core.REGION), np.zeros((0, 64), np.uint8)
+    if features:
+        regions, descriptors = _affine_features(image, small_mask)
     crop = (left, top, width, height)
     if depth is not None:
         metres = to_metres(depth[window])

@@ -4,15 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import trimesh
 from helpers import write_images
 from sensor_msgs.msg import Image, JointState
 
 import gam_recognition as gam
 from gam_recognition.action import FindObject, Teach
+from gam_recognition.geometry.transforms import rigid
 from gam_recognition.msg import Detections
 from gam_recognition.srv import ForgetObject, ListObjects
 from gam_recognition.synthetic import mechanisms, scenes
+from gam_recognition.synthetic.plain import Light, lay_over
 from gam_recognition.synthetic.render import sensed_depth
+from gam_recognition.synthetic.solids import SOLIDS, mesh_of, painted
 
 ARM = mechanisms.chain()
 
@@ -63,11 +67,28 @@ def test_running_nodes_pick_up_what_is_taught_and_forgotten(robot, sweep):
     robot.sees([])
 
 
+def test_a_mesh_is_taught_and_its_symmetry_published(robot, root, sweep):
+    flange = painted(mesh_of(SOLIDS["flange"]), [(190, 110, 40)])
+    trimesh.Trimesh(1000 * flange.vertices, flange.faces).export(root / "photos/flange.stl")
+    assert "likely mm" in robot.act(Teach, "teach", name="flange", mesh="flange.stl").message
+    taught = robot.act(Teach, "teach", name="flange", mesh="flange.stl", mesh_unit="mm")
+    assert taught.error == taught.NONE
+    pose = sweep[0].poses[-1] @ rigid(np.eye(3), (-0.1, -0.17, 0))
+    image, _ = lay_over(sweep[0].image, flange, pose, sweep[0].camera, Light())
+    robot.frame, robot.calibrated = replace(sweep[0], image=image), True
+    message = robot.next(condition=lambda m: any(own.has_pose for own in m.detections))
+    (found,) = message.detections
+    assert found.pose.pose.position.z == pytest.approx(pose[2, 3], abs=0.015)
+    assert [own.order for own in found.symmetry] == [0]
+    assert robot.call(ForgetObject, "forget_object", name="flange").success
+
+
 def test_it_reads_only_below_its_folder(robot, root):
     for goal in (
         {"sources": ["../private"]},
         {"sources": [str(root / "private")]},
         {"sources": ["link"]},
+        {"mesh": "../private/a.stl"},
         {"sources": ["cereal"], "mask": "../private"},
     ):
         refused = robot.act(Teach, "teach", name="a", **goal)

@@ -10,6 +10,7 @@ import gam_recognition as gam
 from gam_recognition.io.frame import SourceFrame
 from gam_recognition.nodes.graph import NodeGraph
 from gam_recognition.nodes.player import Player
+from gam_recognition.synthetic.demo import with_plain_objects
 from gam_recognition.synthetic.render import sensed_depth
 
 
@@ -76,6 +77,20 @@ def test_a_bag_replayed_losslessly_through_gamrec_run(robot, model_folder, sweep
     assert (player.returncode, graph.wait(20)) == (0, 0)
 
 
+def test_plain_objects_are_tracked_through_the_nodes(context, plain, sweep, tmp_path):
+    for model in plain.values():
+        gam.save_model(model, tmp_path)
+    recognizer = gam.Recognizer(tmp_path)
+    with NodeGraph({"models": tmp_path}, nodes=["view_matcher", "gam_scorer"]):
+        player = Player()
+        for index, scene in enumerate(map(with_plain_objects, sweep)):
+            frame = SourceFrame("sweep", index, str(index), scene.image, camera=scene.camera)
+            message = player.play(frame)["detections"]
+            assert_same(message, recognizer.track(scene.image, scene.camera))
+            assert len(message.detections) == 2
+        player.destroy_node()
+
+
 def test_the_demo(tmp_path):
     output = subprocess.run(
         ["gamrec", "demo", "--frames", "4"],
@@ -84,5 +99,5 @@ def test_the_demo(tmp_path):
         text=True,
         check=True,
     ).stdout
-    assert output.count("in 4 of 4 frames") == 4
+    assert output.count("in 4 of 4 frames") == 6
     assert gam.read_image(tmp_path / "demo/demo.jpg").shape == (480, 940, 3)

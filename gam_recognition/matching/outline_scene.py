@@ -1,0 +1,107 @@
+"""One frame as the search and the fit by outlines see it: small, and without distortion."""
+
+from collections.abc import Callable, Sequence
+
+import cv2
+import numpy as np
+
+from gam_recognition import _core
+from gam_recognition.base.pixels import Array, shrink, size_of
+from gam_recognition.geometry.camera import Camera
+from gam_recognition.geometry.depth import to_metres
+from gam_recognition.matching.outline_models import outlines_of
+from gam_recognition.matching.outline_weights import MESH, MESH_WITH_DEPTH, PHOTO, Weights
+from gam_recognition.model.frame import Frame
+from gam_recognition.model.model import Model
+
+Rays = tuple[float, float, float, float]
+"""A box of x/z and y/z: left, top, right and bottom."""
+EVERYWHERE: Rays = (-99, -99, 99, 99)
+Request = tuple[Model, Rays, float]
+"""An object, where its middle is sought, and the share of a whole search's work."""
+
+SIZE_SHARE = 5 / 8
+"""Of the size at which print is sought."""
+_MAX_NEAREST_DEPTH = 2.5
+"""Metres. Depth that is all farther is too noisy to fit to, or in another unit."""
+
+
+class OutlineScene:
+    def __init__(
+        self,
+        threads: int,
+        max_size: int,
+        options: _core.OutlineOptions,
+        weights: Callable[[str, str], Weights],
+    ) -> None:
+        self.threads, self._max_size, self._weights = threads, SIZE_SHARE * max_size, weights
+        self._finder = _core.OutlineFinder(threads, options)
+        self.frame = Frame((0, 0))
+        self.camera = self.pinhole = Camera.usual((1, 1))
+        self.depth: Array | None = None
+        self._maps: dict[bytes, tuple[Array, Array]] = {}
+
+    def load(self, frame: Frame) -> None:
+        if frame is self.frame:
+            return
+        self.frame, self.camera = frame, frame.camera or Camera.usual(frame.size)
+        image = shrink(frame.pixels, self._max_size / max(frame.size))
+        size = self.camera.square_pixels(size_of(image))
+        self.pinhole = Camera(size, self.camera.scaled(size).matrix)
+        self.depth = None
+        if frame.depth is not None:
+            depth = frame.depth if frame.depth.dtype == np.uint16 else frame.depth.astype("f4")
+            metres = np.fmax(to_metres(self._warped(depth, smooth=False)), 0).clip(max=1e3)
+            sample = metres[::8, ::8]
+            if ((sample > 0) & (sample < _MAX_NEAREST_DEPTH)).mean() > 0.002:
+                self.depth = metres
+        self._finder.load(self._warped(image, smooth=True), self.depth, self.pinhole.matrix)
+
+    def _warped(self, image: Array, *, smooth: bool) -> Array:
+        if size_of(image) != self.pinhole.size:
+            interpolation = cv2.INTER_LINEAR if smooth else cv2.INTER_NEAREST_EXACT
+            image = cv2.resize(image, self.pinhole.size, interpolation=interpolation)
+        if self.camera.is_pinhole:
+            return image
+        key = self.pinhole.matrix.tobytes() + self.camera.distortion.tobytes()
+        if key not in self._maps:
+            small = self.camera.scaled(self.pinhole.size)
+            self._maps = {key: small.pinhole_maps(small.matrix, small.size)}
+        interpolation = cv2.INTER_LINEAR if smooth else cv2.INTER_NEAREST
+        return cv2.remap(image, *self._maps[key], interpolation, borderMode=cv2.BORDER_REPLICATE)
+
+    def pixels_of(self, rays: Array) -> Array:
+        """In the frame itself."""
+        return self.camera.project(np.column_stack([rays, np.ones(len(rays))]))
+
+    def kind_of(self, model: Model) -> str:
+        return PHOTO if not model.root.mesh else MESH if self.depth is None else MESH_WITH_DEPTH
+
+    def weights_of(self, model: Model) -> Weights:
+        return self._weights(self.kind_of(model), model.name)
+
+    def set_mask(self, model: Model, mask: Array) -> None:
+        """Tell where the object is in this frame, in place of its colours."""
+        self._finder.set_mask(self._core(model), self._warped(mask, smooth=True))
+
+    def search(
+        self, requests: Sequence[Request]
+    ) -> tuple[list[Array], dict[str, float], dict[str, int]]:
+        """OUTLINE records for each request, with the times and counts."""
+
+        def in_pixels(box: Rays) -> list[float]:
+            return self.pinhole.project(np.array([(*box[:2], 1), (*box[2:], 1)])).ravel().tolist()
+
+        return self._finder.search(
+            [
+                (self._core(model), self.weights_of(model).stages, in_pixels(box), effort)
+                for model, box, effort in requests
+            ]
+        )
+
+    def fit(self, starts: Sequence[tuple[Model, Array, int, _core.Cue | None]]) -> Array:
+        """An OUTLINE record for each object, 3x4 pose, viewpoint and further cue."""
+        return self._finder.fit([(self._core(start[0]), *start[1:]) for start in starts])
+
+    def _core(self, model: Model) -> _core.OutlineModel:
+        return outlines_of(model.root).core(self.threads)

@@ -1,0 +1,119 @@
+"""What speaks against region matches. They only tell what agrees, and each on its own."""
+
+from dataclasses import dataclass
+from statistics import fmean
+
+import cv2
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from gam_recognition.base.pixels import Array
+from gam_recognition.scoring.view_warp import ViewWarp, tones_of
+
+_WINDOW = (11, 11)
+_PATCH, _SEARCH = 14, 12
+_RIM_OFFSETS = np.arange(-8, 9) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Detail:
+    """For each pixel, along the direction in which the view changes least there.
+
+    Lines and borders agree with many others. What lies along them does not.
+    """
+
+    correlation: Array
+    taught: Array
+    """From 0 where the view has no such detail, towards 1."""
+    seen: Array
+
+    @staticmethod
+    def of(warp: ViewWarp) -> "Detail":
+        def summed(values: Array) -> Array:
+            return cv2.blur(values * warp.inner, _WINDOW)
+
+        (x, y), (seen_x, seen_y) = _gradients(warp.taught), _gradients(warp.seen)
+        angle = np.arctan2(2 * summed(x * y), summed(x * x - y * y)) / 2
+        cosine, sine = np.cos(angle), np.sin(angle)
+        taught, seen = cosine * y - sine * x, cosine * seen_y - sine * seen_x
+        first, second = summed(taught**2), summed(seen**2)
+        correlation = summed(taught * seen) / np.sqrt((first + 1e-5) * (second + 1e-5))
+        return Detail(correlation, first / (first + 3e-4), second / (second + 3e-4))
+
+    def agreement(self, matched: Array) -> float:
+        """Little detail tells nothing, and so agrees."""
+        weights, unknown = self.taught[matched], 150
+        return float((self.correlation[matched] @ weights + unknown) / (weights.sum() + unknown))
+
+
+def _gradients(tones: Array) -> tuple[Array, Array]:
+    grey = cv2.GaussianBlur(tones[..., 0], (5, 5), 0.8) / 8
+    return cv2.Sobel(grey, -1, 1, 0), cv2.Sobel(grey, -1, 0, 1)
+
+
+def hue_turn(warp: ViewWarp, matched: Array) -> float:
+    """The sine by which the colours are turned about their mean, which no light does."""
+    taught, seen = (cv2.blur(tones, (3, 3))[matched][:, 1:] for tones in (warp.taught, warp.seen))
+    taught, seen = taught - taught.mean(axis=0), seen - seen.mean(axis=0)
+    across = taught[:, 0] @ seen[:, 1] - taught[:, 1] @ seen[:, 0]
+    return float(abs(across) / (np.hypot(*taught.T) @ np.hypot(*seen.T) + 0.03 * len(seen)))
+
+
+def surrounded(warp: ViewWarp, matched: Array) -> float:
+    """The share of the matches' border beyond which the frame shows something else.
+
+    What hides an object comes from one side or two, and so leaves some of its rim free.
+    """
+    ring = (cv2.dilate(matched.astype(np.uint8), np.ones((7, 7))) > 0) & ~matched
+    return float((ring & warp.in_frame).sum() / (ring.sum() + 10))
+
+
+def mirror_lead(warp: ViewWarp, matched: Array) -> float:
+    """By how much patches of the view correlate better with the frame's mirror image."""
+    corners = cv2.goodFeaturesToTrack(warp.taught[..., 0], 16, 0.05, 6, mask=matched.view(np.uint8))
+    if corners is None or len(corners) < 4:
+        return 0.0
+    taught, seen = (
+        tones[..., 0] - cv2.GaussianBlur(tones[..., 0], (0, 0), 2)
+        for tones in (warp.taught, warp.seen)
+    )
+    patches = [(x, y, cv2.getRectSubPix(taught, (_PATCH,) * 2, (x, y))) for x, y in corners[:, 0]]
+
+    def likeness(image: Array) -> float:
+        side = (_PATCH + 2 * _SEARCH,) * 2
+        windows = ((cv2.getRectSubPix(image, side, (x, y)), patch) for x, y, patch in patches)
+        return fmean(cv2.matchTemplate(*own, cv2.TM_CCOEFF_NORMED).max() for own in windows)
+
+    middle, mirrored = np.argwhere(matched).mean(axis=0)[::-1], []
+    for angle in np.arange(8) * np.pi / 8:
+        normal = np.array([np.cos(angle), np.sin(angle)])
+        flip = np.eye(2) - 2 * np.outer(normal, normal)
+        mirrored.append(
+            cv2.warpAffine(seen, np.column_stack([flip, middle - flip @ middle]), warp.size)
+        )
+    return float(max(map(likeness, mirrored)) - likeness(seen))
+
+
+def open_rim(warp: ViewWarp, detail: Detail, matched: Array) -> float:
+    """The share of the view's rim that shows as an edge beside other print than the view's.
+
+    If that print were of something in front, it would hide the rim too.
+    """
+    differs = (detail.correlation < 0.25) & (np.minimum(detail.taught, detail.seen) > 0.4)
+    differs &= warp.in_frame & ~matched
+    if not differs.any():
+        return 0.0
+    rim = max(cv2.findContours(warp.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len)
+    x, y = rim[:, 0].T
+    touched = cv2.dilate(differs.view(np.uint8), np.ones((7, 7)))[y, x] > 0
+    points = gaussian_filter1d(warp.pixels[y, x], 1.5, axis=0, mode="wrap")
+    along = (np.roll(points, 2, axis=0) - np.roll(points, -2, axis=0)) / 4
+    lengths = np.hypot(*along.T)[:, None] + 1e-6
+    across = along[:, ::-1] * (1, -1) * lengths.mean() / lengths
+    lines = (points[:, None] + _RIM_OFFSETS[:, None] * across[:, None]).astype(np.float32)
+    seen = cv2.remap(warp.image, lines, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    # Along the rim, print averages out and a step does not.
+    tones = gaussian_filter1d(tones_of(seen), 4, axis=0, mode="wrap")[touched]
+    steps = np.linalg.norm(tones[:, 2:] - tones[:, :-2], axis=2)
+    beside = np.hstack([steps[:, :3], steps[:, -3:]]).max(axis=1)
+    return float((steps[:, 4:-4].max(axis=1) > 1.5 * (beside + 0.02)).sum() / len(rim))
