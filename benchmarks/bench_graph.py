@@ -1,7 +1,5 @@
 """Through the separate nodes, from a best-effort camera at 30 Hz"""
 
-from collections.abc import Sequence
-
 import numpy as np
 from live_camera import LiveCamera, live_graph
 from photo_sets import PhotoSets
@@ -23,19 +21,26 @@ def nine_objects(data: PhotoSets) -> list[gam.Model]:
     return [*product_models(), *sorted(data.toys, key=lambda model: -len(model.views))[:6]]
 
 
-def _report(name: str, answers: Sequence[tuple[float, int]], *, targets: bool) -> None:
-    delays, counts = np.transpose(answers)
+def report_stream(
+    name: str, camera: LiveCamera, *, rate_counts: bool = True, delays_count: bool = True
+) -> None:
+    """The flags say which figures have a target."""
+    delays, counts = np.transpose(camera.stream(_SECONDS))
     figure(
         f"{name}: results a second",
-        len(answers) / _SECONDS,
-        least=28 if targets else None,
+        len(delays) / _SECONDS,
+        least=28 if rate_counts else None,
         note=f"{counts.mean():.2f} detections a frame",
     )
-    figure(f"{name}: median delay, ms", np.median(delays), most=round(_PERIOD) if targets else None)
+    figure(
+        f"{name}: median delay, ms",
+        np.median(delays),
+        most=round(_PERIOD) if delays_count else None,
+    )
     figure(
         f"{name}: 99th percentile of delay, ms",
         np.percentile(delays, 99),
-        most=round(3 * _PERIOD) if targets else None,
+        most=round(3 * _PERIOD) if delays_count else None,
     )
 
 
@@ -54,10 +59,11 @@ def run(data: PhotoSets) -> None:
         with live_graph(
             nine_objects(data), [r.image for r in renderings], renderings[0].camera
         ) as (graph, camera):
-            _report(
+            report_stream(
                 "{}x{}, nine objects, with poses".format(*size),
-                camera.stream(_SECONDS),
-                targets=size[0] == 640,
+                camera,
+                rate_counts=size[0] == 640,
+                delays_count=size[0] == 640,
             )
             if size[0] == 640:
                 delays = [delay for delay, _ in camera.stream(10, rate=300)]
@@ -86,4 +92,4 @@ def run(data: PhotoSets) -> None:
         for i, own in enumerate(motions)
     ]
     with live_graph([teach_mechanism("figure", puppet)], images, None, "parts") as (_, camera):
-        _report("part_tracker, ten parts", camera.stream(_SECONDS), targets=True)
+        report_stream("part_tracker, ten parts", camera)

@@ -44,7 +44,7 @@ def outcomes(
     track: bool = False,
     **options: Any,
 ) -> list[Outcome]:
-    recognizer, all_ = gam.Recognizer(models, weights=sets.left_out, **options), []
+    recognizer, all_ = gam.Recognizer(models, weights=sets.left_out, **options), list[Outcome]()
     for shot in shots:
         result = (recognizer.track if track else recognizer.detect)(
             shot.image, shot.camera, shot.depth

@@ -98,7 +98,9 @@ def _teach(random: np.random.Generator, name: str, mesh: SourceMesh, way: int) -
     if way < 2:
         return gam.teach(name, mesh=mesh if way else replace(mesh, paint=None))
     camera, count = gam.Camera.usual((320, 240)), 1 if way == 2 else 10
-    poses = [rigid(turn, (0, 0, 0.4)) for turn in Rotation.random(count, random).as_matrix()]
+    poses = [
+        rigid(turn, np.array([0, 0, 0.4])) for turn in Rotation.random(count, random).as_matrix()
+    ]
     backdrop = np.full((240, 320, 3), 120)
     photos = [lay_over(backdrop, mesh, pose, camera, _light(random, 0.3)) for pose in poses]
     return gam.teach(

@@ -15,7 +15,8 @@ from gam_recognition.base.pixels import Array, shrink, size_of
 from gam_recognition.base.records import to_rows
 from gam_recognition.geometry.transforms import rigid
 from gam_recognition.matching.outline_models import outlines_of
-from gam_recognition.matching.outline_scene import EVERYWHERE, OutlineScene
+from gam_recognition.matching.outline_scene import OutlineScene, Request
+from gam_recognition.matching.outlines import search_frame
 from gam_recognition.model.frame import Frame
 from gam_recognition.pipeline.options import Options
 from gam_recognition.scoring.outline import outline_of_fit
@@ -110,7 +111,9 @@ def collect(sets: PlainSets, stages: int, step: int) -> Iterator[Example]:
             if stages < 3:
                 own = [m for m in own if any(truth.object == m.name for truth in shot.truths)]
             scene.load(Frame.of(shot.image, shot.camera, shot.depth))
-            found, _, _ = scene.search([(model, EVERYWHERE, 1) for model in own])
+            found, _, _ = (
+                search_frame(scene, own) if stages == 3 else scene.search([*map(Request, own)])
+            )
             truths = [truth for truth in shot.truths if truth.object in (m.name for m in own)]
             masks, first = [_mask_of(sets, truth, models, shot) for truth in truths], next(numbers)
             for number, (model, fits) in enumerate(zip(own, found, strict=True), len(truths)):

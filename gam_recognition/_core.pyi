@@ -197,8 +197,11 @@ class OutlineFinder:
     def load(self, image: Array, depth: Array | None, matrix: Array) -> None: ...
     def set_mask(self, model: OutlineModel, mask: Array) -> None: ...
     def search(
-        self, requests: Sequence[tuple[OutlineModel, Array, Sequence[float], float]]
+        self,
+        requests: Sequence[
+            tuple[OutlineModel, Array, Sequence[float], float, tuple[Array, int] | None]
+        ],
     ) -> tuple[list[Array], dict[str, float], dict[str, int]]:
-        """Each request has a ranking, a box as left, top, right and bottom, and a share of work."""
+        """Each has a ranking, a box from corner to corner, a share of work, and a rough fit."""
     def fit(self, starts: Sequence[tuple[OutlineModel, Array, int, Cue | None]]) -> Array:
         """Each start has a 3x4 pose, a viewpoint and one more cue."""

@@ -143,6 +143,15 @@ OutlineRecord record_of(const OutlineModel& model, const OutlineScene& scene,
   return record;
 }
 
+OutlineState to_state(const Shared& model, const Eigen::Matrix<double, 3, 4>& pose,
+                      size_t viewpoint) {
+  require(model && pose.allFinite() && pose(2, 3) > 0 && viewpoint < model->viewpoints(),
+          "an impossible start");
+  OutlineState state{Pose::Identity(), int(viewpoint)};
+  state.pose.affine() = pose;
+  return state;
+}
+
 /// One call at a time, since they release the GIL.
 struct Finder {
   OutlineFinder finder;
@@ -165,11 +174,15 @@ struct Finder {
     locked([&] { finder.load(pixels, depth ? depth->data() : nullptr, camera); });
   }
 
-  py::tuple search(const std::vector<std::tuple<Shared, Ranking, Eigen::Vector4f, float>>& asked) {
+  using Rough = std::optional<std::pair<Eigen::Matrix<double, 3, 4>, size_t>>;
+
+  py::tuple search(
+      const std::vector<std::tuple<Shared, Ranking, Eigen::Vector4f, float, Rough>>& asked) {
     std::vector<SearchRequest> requests;
-    for (const auto& [model, ranking, box, effort] : asked) {
+    for (const auto& [model, ranking, box, effort, rough] : asked) {
       require(model && effort > 0 && effort <= 16, "an impossible request");
-      requests.push_back({model, ranking, {Vec2(box.head<2>()), Vec2(box.tail<2>())}, effort});
+      requests.push_back({model, ranking, {Vec2(box.head<2>()), Vec2(box.tail<2>())}, effort, {}});
+      if (rough) requests.back().rough = to_state(model, rough->first, rough->second);
     }
     Stats stats;
     std::vector<std::vector<OutlineRecord>> records(requests.size());
@@ -192,10 +205,7 @@ struct Finder {
           given) {
     std::vector<Start> starts;
     for (const auto& [model, pose, viewpoint, cue] : given) {
-      require(model && pose.allFinite() && pose(2, 3) > 0 && viewpoint < model->viewpoints(),
-              "an impossible start");
-      starts.push_back({model, {Pose::Identity(), int(viewpoint)}, cue});
-      starts.back().state.pose.affine() = pose;
+      starts.push_back({model, to_state(model, pose, viewpoint), cue});
     }
     std::vector<OutlineRecord> records;
     locked([&] {

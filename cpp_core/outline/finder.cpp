@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "outline/own_colours.hpp"
 #include "outline/proposals.hpp"
 
 namespace gam {
@@ -9,6 +10,8 @@ namespace {
 
 /// Of the fits that are kept, the most that one place may take.
 constexpr float kPlaceShare = 0.6f;
+/// Of a second look, on either side of the rough fit's.
+constexpr int kLevelsAround = 3;
 /// Fits are halved in number as they get finer.
 const std::vector<Round> kFirstRounds{{1 / 26.f, 24}, {1 / 30.f, 32}, {1 / 34.f, 32}};
 const std::vector<Round> kMiddleRounds{
@@ -69,12 +72,30 @@ void OutlineFinder::map_colours(const std::vector<SharedOutlines>& models) {
   workers_.each(used_ - first, [&](size_t i) {
     const OutlineModel& model = *slots_[first + i].model;
     slots_[first + i].map.build(scene_, scene_.has_colour() ? model.colours : model.greys,
-                                model.colour_prior);
+                                scene_.colours(), model.colour_prior);
   });
 }
 
-std::vector<OutlineFinder::Candidates> OutlineFinder::propose(
-    const std::vector<SearchRequest>& requests, Stats& stats) {
+std::vector<OutlineFinder::Job> OutlineFinder::jobs_for(
+    const std::vector<SearchRequest>& requests) {
+  std::vector<SharedOutlines> objects;
+  for (const SearchRequest& request : requests) objects.push_back(request.model);
+  map_colours(objects);
+  own_maps_.resize(std::max(own_maps_.size(), requests.size()));
+  workers_.each(requests.size(), [&](size_t r) {
+    if (requests[r].rough) map_own_colours(*objects[r], scene_, *requests[r].rough, own_maps_[r]);
+  });
+  std::vector<Job> jobs;
+  for (size_t r = 0; r < requests.size(); ++r) {
+    jobs.push_back({requests[r], requests[r].rough
+                                     ? Evidence{*objects[r], scene_, own_maps_[r], true}
+                                     : evidence_for(objects[r])});
+  }
+  return jobs;
+}
+
+std::vector<OutlineFinder::Candidates> OutlineFinder::propose(const std::vector<Job>& jobs,
+                                                              Stats& stats) {
   Stopwatch watch(stats);
   struct Task {
     size_t request;
@@ -83,14 +104,17 @@ std::vector<OutlineFinder::Candidates> OutlineFinder::propose(
     std::vector<Tile> tiles;
     std::vector<OutlinePeak> peaks;
   };
-  std::vector<SharedOutlines> objects;
-  for (const SearchRequest& request : requests) objects.push_back(request.model);
-  map_colours(objects);
   std::vector<Task> tasks;
   int first_level = 1000;
-  for (size_t r = 0; r < requests.size(); ++r) {
-    if (objects[r]->templates.empty()) continue;
-    const auto [first, last] = levels_for(*objects[r], scene_, options_);
+  for (size_t r = 0; r < jobs.size(); ++r) {
+    const OutlineModel& model = jobs[r].evidence.model;
+    if (model.templates.empty()) continue;
+    auto [first, last] = levels_for(model, scene_, options_);
+    if (const auto& rough = jobs[r].request.rough) {
+      const int level = level_of(model.viewpoint(rough->viewpoint).size() *
+                                 pixels_per_unit(rough->pose, model.has_mesh, scene_.camera()));
+      first = std::max(first, level - kLevelsAround), last = std::min(last, level + kLevelsAround);
+    }
     for (int level = first; level <= last; ++level) tasks.push_back({r, level, {}, {}, {}});
     first_level = std::min(first_level, first);
   }
@@ -99,24 +123,24 @@ std::vector<OutlineFinder::Candidates> OutlineFinder::propose(
 
   workers_.each(tasks.size(), [&](size_t i) {
     Task& task = tasks[i];
-    const Evidence evidence = evidence_for(objects[task.request]);
+    const Evidence& evidence = jobs[task.request].evidence;
     const EdgeLevel& edges = scene_.edges()[task.level];
     evidence.colours.resample(edges, task.colours);
-    const Eigen::AlignedBox2f& asked = requests[task.request].box;
+    const Eigen::AlignedBox2f& asked = jobs[task.request].request.box;
     const Eigen::AlignedBox2f box(asked.min() / edges.scale, asked.max() / edges.scale);
     for (const Tile& tile :
          likely_tiles(evidence.model, scene_, task.level, task.colours, options_)) {
       if (tile.box().intersects(box)) task.tiles.push_back(tile);
     }
   });
-  for (size_t r = 0; r < requests.size(); ++r) {
+  for (size_t r = 0; r < jobs.size(); ++r) {
     std::vector<float> likelihoods;
     for (const Task& task : tasks) {
       for (size_t k = 0; task.request == r && k < task.tiles.size(); ++k)
         likelihoods.push_back(task.tiles[k].likelihood);
     }
-    const Evidence evidence = evidence_for(objects[r]);
-    const float share = requests[r].effort * (evidence.coloured ? 1 : 4);
+    const Evidence& evidence = jobs[r].evidence;
+    const float share = jobs[r].request.effort * (evidence.coloured ? 1 : 4);
     const size_t most = size_t(share * float(options_.tiles));
     if (likelihoods.size() <= most) continue;
     std::nth_element(likelihoods.begin(), likelihoods.begin() + most, likelihoods.end(),
@@ -132,18 +156,18 @@ std::vector<OutlineFinder::Candidates> OutlineFinder::propose(
   watch.lap("colour_maps");
   workers_.each(tasks.size(), [&](size_t i) {
     Task& task = tasks[i];
-    const Evidence evidence = evidence_for(objects[task.request]);
+    const Evidence& evidence = jobs[task.request].evidence;
     task.peaks = scan(evidence.model, scene_, task.level, task.colours, task.tiles,
                       evidence.coloured, options_);
   });
-  std::vector<Candidates> chosen(requests.size());
-  workers_.each(requests.size(), [&](size_t r) {
+  std::vector<Candidates> chosen(jobs.size());
+  workers_.each(jobs.size(), [&](size_t r) {
     std::vector<OutlinePeak> peaks;
     for (const Task& task : tasks) {
       if (task.request == r) peaks.insert(peaks.end(), task.peaks.begin(), task.peaks.end());
     }
-    const OutlineModel& model = *objects[r];
-    const float budget = budget_of(requests[r]);
+    const OutlineModel& model = jobs[r].evidence.model;
+    const float budget = budget_of(jobs[r].request);
     const std::vector<int> places =
         choose(scene_, peaks, size_t(budget * options_.peaks), options_);
     for (size_t i = 0; i < peaks.size(); ++i) {
@@ -157,9 +181,9 @@ std::vector<OutlineFinder::Candidates> OutlineFinder::propose(
   return chosen;
 }
 
-void OutlineFinder::advance(const std::vector<SearchRequest>& requests,
-                            std::vector<Candidates>& lists, const std::vector<Round>& rounds,
-                            Thoroughness thoroughness, float count) {
+void OutlineFinder::advance(const std::vector<Job>& jobs, std::vector<Candidates>& lists,
+                            const std::vector<Round>& rounds, Thoroughness thoroughness,
+                            float count) {
   std::vector<std::pair<size_t, Candidate*>> all;
   for (size_t r = 0; r < lists.size(); ++r) {
     for (Candidate& own : lists[r]) all.emplace_back(r, &own);
@@ -168,7 +192,7 @@ void OutlineFinder::advance(const std::vector<SearchRequest>& requests,
       all.size(),
       [&](size_t i) {
         const auto [r, own] = all[i];
-        const Evidence evidence = evidence_for(requests[r].model);
+        const Evidence& evidence = jobs[r].evidence;
         OutlineFit& fit = own->fit;
         if (!rounds.empty()) fit = {refine(evidence, fit.fitted.state, rounds, nullptr, options_)};
         own->score = -1e9f;
@@ -178,12 +202,13 @@ void OutlineFinder::advance(const std::vector<SearchRequest>& requests,
         fit.measures.response = response;
         Eigen::Matrix<float, 1, kMeasures> values;
         std::memcpy(values.data(), &fit.measures, sizeof fit.measures);
-        if (values.allFinite()) own->score = requests[r].ranking.row(int(thoroughness)).dot(values);
+        if (values.allFinite())
+          own->score = jobs[r].request.ranking.row(int(thoroughness)).dot(values);
       },
       16);
   workers_.each(lists.size(), [&](size_t r) {
-    const OutlineModel& model = *requests[r].model;
-    const float most = count * budget_of(requests[r]);
+    const OutlineModel& model = jobs[r].evidence.model;
+    const float most = count * budget_of(jobs[r].request);
     std::vector<const Candidate*> order;
     for (const Candidate& own : lists[r]) order.push_back(&own);
     std::stable_sort(order.begin(), order.end(),
@@ -208,19 +233,19 @@ void OutlineFinder::advance(const std::vector<SearchRequest>& requests,
 
 std::vector<std::vector<OutlineFit>> OutlineFinder::search(
     const std::vector<SearchRequest>& requests, Stats& stats) {
-  std::vector<Candidates> lists = propose(requests, stats);
+  const std::vector<Job> jobs = jobs_for(requests);
+  std::vector<Candidates> lists = propose(jobs, stats);
   Stopwatch watch(stats);
   const auto after = [&](int stage, int count) {
     return options_.stages == stage ? 1e5f : float(count);
   };
-  advance(requests, lists, {}, Thoroughness::kSurface, after(1, options_.starts));
+  advance(jobs, lists, {}, Thoroughness::kSurface, after(1, options_.starts));
   watch.lap("outline_look");
   if (options_.stages > 1) {
-    advance(requests, lists, kFirstRounds, Thoroughness::kOutline,
-            after(2, 3 * options_.finalists));
+    advance(jobs, lists, kFirstRounds, Thoroughness::kOutline, after(2, 3 * options_.finalists));
   }
   if (options_.stages > 2) {
-    advance(requests, lists, kMiddleRounds, Thoroughness::kOutline, options_.finalists);
+    advance(jobs, lists, kMiddleRounds, Thoroughness::kOutline, options_.finalists);
     std::vector<Candidates> more(lists.size());
     for (size_t r = 0; r < lists.size(); ++r) {
       for (size_t i = 0; i < std::min<size_t>(options_.leaders, lists[r].size()); ++i) {
@@ -228,15 +253,24 @@ std::vector<std::vector<OutlineFit>> OutlineFinder::search(
           more[r].push_back({{{state}}, lists[r][i].place});
       }
     }
-    advance(requests, more, kFirstRounds, Thoroughness::kOutline, options_.finalists);
-    advance(requests, more, kMiddleRounds, Thoroughness::kOutline, options_.finalists / 3);
+    advance(jobs, more, kFirstRounds, Thoroughness::kOutline, options_.finalists);
+    advance(jobs, more, kMiddleRounds, Thoroughness::kOutline, options_.finalists / 3);
     for (size_t r = 0; r < lists.size(); ++r)
       lists[r].insert(lists[r].end(), more[r].begin(), more[r].end());
-    advance(requests, lists, kLastRounds, Thoroughness::kAll, options_.finalists);
+    advance(jobs, lists, kLastRounds, Thoroughness::kAll, options_.finalists);
   }
+  // The weights know the object's usual colour map, so a second look's fits are measured by that.
+  std::vector<Job> usual;
+  std::vector<Candidates> looked(lists.size());
+  for (size_t r = 0; r < lists.size(); ++r) {
+    usual.push_back({requests[r], evidence_for(requests[r].model)});
+    if (requests[r].rough) looked[r].swap(lists[r]);
+  }
+  advance(usual, looked, kLastRounds, Thoroughness::kAll, options_.finalists);
   std::vector<std::vector<OutlineFit>> fits(requests.size());
   for (size_t r = 0; r < lists.size(); ++r) {
-    for (const Candidate& own : lists[r]) fits[r].push_back(own.fit);
+    for (const Candidate& own : requests[r].rough ? looked[r] : lists[r])
+      fits[r].push_back(own.fit);
   }
   watch.lap("outline_fit");
   return fits;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "base/stopwatch.hpp"
 #include "outline/measure.hpp"
@@ -30,6 +31,8 @@ struct SearchRequest {
   Ranking ranking;
   Eigen::AlignedBox2f box;  ///< In the frame, for the object's middle.
   float effort;             ///< The share of a whole search's work.
+  /// A second look at this fit: at about its size, and by the colours that it shows.
+  std::optional<OutlineState> rough;
 };
 
 /// Searches and fits outlines in one frame after another.
@@ -59,9 +62,16 @@ class OutlineFinder {
     bool is_mask = false;
   };
 
-  std::vector<Candidates> propose(const std::vector<SearchRequest>& requests, Stats& stats);
+  /// A request with the colour map by which it is searched.
+  struct Job {
+    const SearchRequest& request;
+    Evidence evidence;
+  };
+
+  std::vector<Job> jobs_for(const std::vector<SearchRequest>& requests);
+  std::vector<Candidates> propose(const std::vector<Job>& jobs, Stats& stats);
   /// Fits and measures each list's candidates, and keeps about `count` of them.
-  void advance(const std::vector<SearchRequest>& requests, std::vector<Candidates>& lists,
+  void advance(const std::vector<Job>& jobs, std::vector<Candidates>& lists,
                const std::vector<Round>& rounds, Thoroughness thoroughness, float count);
   /// The share of the options' counts that a request gets.
   float budget_of(const SearchRequest& request) const;
@@ -74,6 +84,7 @@ class OutlineFinder {
   OutlineScene scene_;
   std::vector<Slot> slots_;
   size_t used_ = 0;
+  std::vector<ColourMap> own_maps_;
 };
 
 }  // namespace gam

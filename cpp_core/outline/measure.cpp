@@ -84,7 +84,7 @@ class Measurer {
     out_.stretch = rigid_ ? 0 : float(stretch_of(pose_).norm());
     out_.zoom = rigid_ ? 0 : std::abs(std::log(scale_));
     out_.coloured = evidence_.coloured && scene_.has_colour();
-    out_.in_frame = outline_.inside(scene_).mean();
+    out_.in_frame = std::min(outline_.inside(scene_).mean(), surface_.inside(scene_).mean());
     const Column inside = visible(outline_, outline_.at.along(normals_, -2 * step_));
     const Mean along(inside);
     out_.colour_around =

@@ -11,7 +11,7 @@ struct Measures {
   float size;  ///< The logarithm of the size in pixels, over 50. Beyond 100, no more is sampled.
   float response;  ///< Of the search; 0 after a fit.
   float slender;   ///< The logarithm of the outline's length over that of a disc of its area.
-  float in_frame;  ///< Of the outline.
+  float in_frame;  ///< Of the outline or the surface, whichever is less.
   float stretch;   ///< Of a photo.
   float zoom;      ///< The logarithm of a photo's scale, without its sign.
   float coloured;  ///< 1 if the object's colours are known, and the frame has colours.

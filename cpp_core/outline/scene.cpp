@@ -142,11 +142,12 @@ void OutlineScene::find_edges(int first_level, Workers& workers) {
   });
 }
 
-void ColourMap::build(const OutlineScene& scene, const ColourHistogram& object, float prior) {
+void ColourMap::build(const OutlineScene& scene, const ColourHistogram& object,
+                      const ColourHistogram& others, float prior) {
   std::vector<uint8_t> table(ColourHistogram::kBins, 128);
   for (int bin = 0; bin < ColourHistogram::kBins && !object.empty(); ++bin) {
     // Any colour may turn up in the background, however rare it is in this frame.
-    const float background = scene.colours()[bin] + 0.3f / ColourHistogram::kBins;
+    const float background = others[bin] + 0.3f / ColourHistogram::kBins;
     table[bin] =
         uint8_t(255 * prior * object[bin] / (prior * object[bin] + (1 - prior) * background));
   }

@@ -46,7 +46,8 @@ class OutlineScene {
 /// The probability, 0 to 255, that a pixel's colour is the object's.
 class ColourMap {
  public:
-  void build(const OutlineScene& scene, const ColourHistogram& object, float prior);
+  void build(const OutlineScene& scene, const ColourHistogram& object,
+             const ColourHistogram& others, float prior);
   /// From a mask of the frame's size.
   void build(const OutlineScene& scene, const Plane<uint8_t>& mask);
 

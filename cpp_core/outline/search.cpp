@@ -147,6 +147,10 @@ class CellMeans {
 
 }  // namespace
 
+int level_of(float size) {
+  return int(std::lround(OutlineScene::kLevelsPerOctave * std::log2(size / T::kSize)));
+}
+
 std::pair<int, int> levels_for(const OutlineModel& model, const OutlineScene& scene,
                                const OutlineOptions& options) {
   float least = model.has_mesh ? options.min_pose_size_pixels : options.min_size_pixels,
@@ -162,10 +166,7 @@ std::pair<int, int> levels_for(const OutlineModel& model, const OutlineScene& sc
       taught = std::min(taught, model.viewpoint(own.viewpoint).size());
     least = std::max(least, std::min(taught / kMaxShrink, 2 * options.min_size_pixels));
   }
-  const auto level = [](float size) {
-    return int(std::lround(OutlineScene::kLevelsPerOctave * std::log2(size / T::kSize)));
-  };
-  return {std::max(level(least), 0), std::min(level(most), int(scene.edges().size()) - 1)};
+  return {std::max(level_of(least), 0), std::min(level_of(most), int(scene.edges().size()) - 1)};
 }
 
 std::vector<Tile> likely_tiles(const OutlineModel& model, const OutlineScene& scene, int level,

@@ -26,6 +26,9 @@ struct OutlinePeak {
   float response;  ///< 0 to 1.
 };
 
+/// The level on which an object of this size in pixels is as large as its templates.
+int level_of(float size);
+
 /// The first and the last level at which the object is sought.
 std::pair<int, int> levels_for(const OutlineModel& model, const OutlineScene& scene,
                                const OutlineOptions& options);

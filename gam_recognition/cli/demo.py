@@ -61,11 +61,11 @@ def _stream(models: str, out: Path, count: int) -> None:
         free_name(out / "demo.mp4", Kind.VIDEO),
     )
     with (
-        NodeGraph({"models": models}),
+        NodeGraph({"models": models, "use_sim_time": True}),
         ros_context([]),
         closing(VideoWriter(film)) as video,
     ):
-        player = Player(overlays=True)
+        player = Player(clock=True, overlays=True)
         for index, (image, camera) in enumerate(bar(iterable=demo_frames(count), total=count)):
             answers = player.play(SourceFrame("demo", index, str(index), image, camera=camera))
             found = answers["detections"].detections

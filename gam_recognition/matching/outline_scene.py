@@ -1,6 +1,7 @@
 """One frame as the search and the fit by outlines see it: small, and without distortion."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -17,13 +18,23 @@ from gam_recognition.model.model import Model
 Rays = tuple[float, float, float, float]
 """A box of x/z and y/z: left, top, right and bottom."""
 EVERYWHERE: Rays = (-99, -99, 99, 99)
-Request = tuple[Model, Rays, float]
-"""An object, where its middle is sought, and the share of a whole search's work."""
+
 
 SIZE_SHARE = 5 / 8
 """Of the size at which print is sought."""
 _MAX_NEAREST_DEPTH = 2.5
 """Metres. Depth that is all farther is too noisy to fit to, or in another unit."""
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    model: Model
+    box: Rays = EVERYWHERE
+    """Where its middle is sought."""
+    effort: float = 1
+    """The share of a whole search's work."""
+    rough: Array | None = None
+    """For a second look: an OUTLINE record, by whose size and colours it is sought."""
 
 
 class OutlineScene:
@@ -94,8 +105,14 @@ class OutlineScene:
 
         return self._finder.search(
             [
-                (self._core(model), self.weights_of(model).stages, in_pixels(box), effort)
-                for model, box, effort in requests
+                (
+                    self._core(own.model),
+                    self.weights_of(own.model).stages,
+                    in_pixels(own.box),
+                    own.effort,
+                    None if own.rough is None else (own.rough["pose"], int(own.rough["viewpoint"])),
+                )
+                for own in requests
             ]
         )
 

@@ -3,15 +3,23 @@
 from collections.abc import Sequence
 from itertools import cycle
 
+import numpy as np
+
+from gam_recognition.base.pixels import Array
+from gam_recognition.base.records import joined
 from gam_recognition.base.stopwatch import Stopwatch
 from gam_recognition.matching.outline_models import outlines_of
-from gam_recognition.matching.outline_scene import EVERYWHERE, OutlineScene, Request
+from gam_recognition.matching.outline_scene import OutlineScene, Request
 from gam_recognition.model.frame import Frame
 from gam_recognition.model.matches import FrameMatches, ObjectOutlines
 from gam_recognition.model.model import Model
 
 _MESH_FRAMES, _PHOTO_FRAMES = 3.0, 0.75
 """A stream searches for one object after another, and takes this many frames for each."""
+_LOOKS = (5, 3, 1)
+"""Second looks for a mesh without colours, with those of its file, and with those of photos."""
+_WORTH_A_LOOK, _LOOK_EFFORT = (-9, 7), 0.07
+"""Between these log odds."""
 
 
 def searched_by_outline(models: Sequence[Model], threads: int) -> list[Model]:
@@ -20,6 +28,45 @@ def searched_by_outline(models: Sequence[Model], threads: int) -> list[Model]:
     for model in plain:
         outlines_of(model.root).core(threads)
     return plain
+
+
+def search_frame(
+    scene: OutlineScene, models: Sequence[Model]
+) -> tuple[list[Array], dict[str, float], dict[str, int]]:
+    """All over, and then again at the best places of meshes, by the colours that are seen there.
+
+    The first look finds an object's place far more often than its rotation.
+    """
+    fits, ms, counts = scene.search([Request(model) for model in models])
+    looks = [
+        (index, request)
+        for index, model in enumerate(models)
+        for request in _second_looks(model, fits[index], scene)
+    ]
+    if looks:
+        more, stages, _ = scene.search([request for _, request in looks])
+        ms["second_look"] = sum(stages.values())
+        for (index, _), own in zip(looks, more, strict=True):
+            fits[index] = joined([fits[index], own])
+    return fits, ms, counts
+
+
+def _second_looks(model: Model, fits: Array, scene: OutlineScene) -> list[Request]:
+    if not (mesh := model.root.mesh):
+        return []
+    has_photos = not all(view.rendered for view in model.views)
+    most = _LOOKS[2 if has_photos else int(mesh.is_coloured.any())]
+    odds, places = scene.weights_of(model).log_odds(fits), fits["pose"][:, :, 3]
+    centres, reaches = places[:, :2] / places[:, 2:], mesh.radius / places[:, 2]
+    is_open, requests = odds > _WORTH_A_LOOK[0], list[Request]()
+    for index in np.argsort(-odds, kind="stable"):
+        if is_open[index] and len(requests) < most:
+            centre, reach = centres[index], reaches[index]
+            is_open &= np.linalg.norm(centres - centre, axis=1) > 0.7 * reach
+            if odds[index] < _WORTH_A_LOOK[1]:
+                box = (*(centre - reach / 2), *(centre + reach / 2))
+                requests.append(Request(model, box, _LOOK_EFFORT, fits[index]))
+    return requests
 
 
 class OutlineMatcher:
@@ -35,8 +82,7 @@ class OutlineMatcher:
             return FrameMatches(frame.size, frame.size)
         watch = Stopwatch()
         self._scene.load(frame)
-        requests: list[Request] = [(model, EVERYWHERE, 1) for model in due]
-        fits, stages, counts = self._scene.search(requests)
+        fits, stages, counts = search_frame(self._scene, due)
         found = tuple(
             ObjectOutlines(model.name, model.version, own, self._scene.depth is not None)
             for model, own in zip(due, fits, strict=True)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from gam_recognition import _core
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.mesh import Mesh
@@ -13,7 +14,7 @@ from gam_recognition.geometry.mesh import Mesh
 GRID = 4
 """View pixels between the points of a surface map."""
 
-_CLOUD_POINTS = 4000
+_CLOUD_POINTS, _CORNERS = 4000, 400
 
 
 def map_shape(mask: Array) -> tuple[int, int, int]:
@@ -87,13 +88,25 @@ class Surface:
         normal = np.linalg.eigh(np.cov(points.T))[1][:, 0]
         return normal * np.sign(normal @ (self.view_poses[view, :3, 3] - points[0]))
 
+    def _mapped_points(self) -> Array:
+        points = np.concatenate([grid.reshape(-1, 4)[:, :3] for grid in self.maps])
+        return points[(abs(points - self.centre) <= self.size / 2 + 1e-4).all(axis=1)]
+
+    @cached_property
+    def corners(self) -> Array:
+        """Of its convex hull, about the centre: the outermost point in each of many directions."""
+        is_given = self.mesh and not self.mesh.is_hull
+        points = self.mesh.vertices if self.mesh and is_given else self._mapped_points()
+        points = points[:: 1 + len(points) // 40_000] - self.centre
+        directions = np.array(_core.sphere_directions(_CORNERS)) / np.maximum(self.size, 1e-3)
+        return points[np.unique((points @ directions.T).argmax(axis=0))] if len(points) else points
+
     @cached_property
     def cloud(self) -> Array:
         """A few thousand evenly spaced points of the surface."""
         if self.mesh and not self.mesh.is_hull:
             return self.mesh.samples["position"][:_CLOUD_POINTS]
-        points = np.concatenate([grid.reshape(-1, 4)[:, :3] for grid in self.maps])
-        points = points[(abs(points - self.centre) <= self.size / 2 + 1e-4).all(axis=1)]
+        points = self._mapped_points()
         area = 2 * float(self.size @ np.roll(self.size, 1))
         cells = np.floor(points / np.sqrt(area / _CLOUD_POINTS)).astype(np.int64)
         return points[np.unique(cells @ [1, 1 << 20, 1 << 40], return_index=True)[1]].astype(

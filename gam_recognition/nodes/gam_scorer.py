@@ -11,6 +11,7 @@ from visualization_msgs.msg import MarkerArray
 
 from gam_recognition.drawing.overlay import draw_overlay
 from gam_recognition.io import messages
+from gam_recognition.io.stamps import StampBuffer
 from gam_recognition.model.frame import Frame
 from gam_recognition.model.model import Model
 from gam_recognition.model.result import Result
@@ -70,7 +71,7 @@ class GamScorerNode(ManagedNode):
             self._scene = PlanningScene(self)
         self._meter, self._fault, self._mismatch = Meter(), Fault(), Fault()
         self._backlog, self._queue = Backlog(self, self._is_due, self._score, self._awaits), 0
-        self._parts_missed = False
+        self._parts_missed, self._shapes = False, StampBuffer(100)
         self._input: Any = None
         self.while_active.callback(lambda: self._input and self.destroy_subscription(self._input))
         self.subscription(Detections, "parts", self._receive_parts)
@@ -114,6 +115,7 @@ class GamScorerNode(ManagedNode):
 
     def _receive_parts(self, message: Any) -> None:
         if self._library.current:
+            self._shapes.add(message)
             self._backlog.add(_PART_TRACKER, message.header, list(message.searched), message)
 
     def _score(self, pending: PendingFrame) -> None:
@@ -121,7 +123,8 @@ class GamScorerNode(ManagedNode):
         start, header = time.monotonic(), pending.header
         models, pipeline = self._library.current
         parts = [pending.parts[name] for name in sorted(pending.parts.keys() - {_PART_TRACKER})]
-        shapes = pending.parts.get(_PART_TRACKER)
+        # A whole search can take so long that the frame's shapes have stopped waiting for it.
+        shapes = pending.parts.get(_PART_TRACKER) or self._shapes.nearest(pending.stamp)
         self._parts_missed = _PART_TRACKER not in pending.answered
         if not parts:  # A result without them would make all printed objects flicker.
             self._finder.offer(shapes)
@@ -143,11 +146,9 @@ class GamScorerNode(ManagedNode):
             return
         versions = {model.name: model.version for model in models}
         self._sensors.note(result)
-        stale = {
-            found.name
-            for found in (*matches.objects, *matches.outlines)
-            if versions.get(found.name) != found.version
-        }
+        used = [(own.name, own.version) for own in matches.objects]
+        used += [(own.name, own.version) for own in matches.outlines]
+        stale = {name for name, version in used if versions.get(name) != version}
         if stale:
             self._mismatch.set(f"a matcher has another version of {', '.join(sorted(stale))}")
         searched = sorted(

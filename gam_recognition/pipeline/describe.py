@@ -20,7 +20,8 @@ from gam_recognition.parts.frames import Plane, on_plane
 from gam_recognition.parts.state import joint_positions, part_planes, part_poses
 from gam_recognition.scoring.hypothesis import Hypothesis
 from gam_recognition.scoring.identities import Instance
-from gam_recognition.scoring.outline import pixels_within
+from gam_recognition.scoring.outline import pixels_within, snapped_to
+from gam_recognition.scoring.uncertainty import of_calibration
 
 _PLANE_TILT, _PLANE_DISTANCE_SHARE = np.radians(3), 0.01
 """Standard deviations of the plane in which a flat part is taken to lie."""
@@ -71,8 +72,11 @@ class Describer:
             lever = np.eye(6)
             lever[:3, 3:] = cross_matrix(camera_from_centre[:3, :3] @ surface.centre)
             camera_from_object = camera_from_centre @ rigid(np.eye(3), -surface.centre)
-            pose = Pose(camera_from_object, lever @ fit.covariance @ lever.T)
+            position = camera_from_centre[:3, 3]
+            covariance = fit.covariance + of_calibration(position, with_depth=fit.with_depth)
+            pose = Pose(camera_from_object, lever @ covariance @ lever.T)
             found = replace(found, pose=pose, box=Box(camera_from_centre, surface.size))
+            found = _with_true_rim(found, hypothesis, camera_from_centre, frame)
         points = (follow(anchor, hypothesis, found, frame) for anchor in self._anchors)
         return replace(found, grasp_points=tuple(points), symmetry=self._symmetry)
 
@@ -104,6 +108,18 @@ class Describer:
         low, high = local.min(axis=0), local.max(axis=0)
         box = Box(root.frame @ rigid(np.eye(3), (low + high) / 2), high - low)
         return replace(found, pose=Pose(root.frame, _part_covariance(root, camera)), box=box)
+
+
+def _with_true_rim(found: Detection, own: Hypothesis, pose: Array, frame: Frame) -> Detection:
+    """Regions lie on a grid, and a few beside the object. The pose tells where it ends."""
+    surface = own.model.root.surface
+    if own.silhouette or not (surface and frame.camera and surface.placed.all()):
+        return found
+    corners = apply(pose, surface.corners)
+    if len(corners) < 3 or corners[:, 2].min() <= 0:
+        return found
+    outline = snapped_to(frame.camera.project(corners), found.outline, frame.size)
+    return replace(found, outline=outline, bbox=bounds_of(outline))
 
 
 def _part_covariance(part: PartPose, camera: Camera) -> Array:

@@ -16,6 +16,7 @@ from gam_recognition.geometry.depth import depth_at, fit_plane
 from gam_recognition.geometry.pnp import direct_pose, ransac_pose
 from gam_recognition.geometry.transforms import apply, difference, rigid
 from gam_recognition.model.surface import Surface
+from gam_recognition.scoring import uncertainty
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class RigidFit:
     """Whether the matches agree with it."""
     depth: DepthCheck | None = None
     matched: "Correspondences | None" = None
+    with_depth: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,8 +124,11 @@ def fit_rigid(
             fits, with_depth = fused, True
     redundancy = max(float(printed.weights.sum()) / options.independent_matches, 1)
     covariance = _covariance(fits, surface, redundancy, with_depth=with_depth)
-    best = fits[0]
-    return RigidFit(best.camera_from_object, best.information, covariance, is_rigid, check, printed)
+    pose, information = fits[0].camera_from_object, fits[0].information
+    if is_rigid and not with_depth:
+        weights = printed.weights / (redundancy * (sigma**2 + printed.errors(pose) ** 2))
+        covariance += uncertainty.of_rolling_shutter(printed.points, printed.rays, weights, pose)
+    return RigidFit(pose, information, covariance, is_rigid, check, printed, with_depth)
 
 
 def median(values: Array) -> float:

@@ -17,6 +17,8 @@ from gam_recognition.model.result import bounds_of
 
 _PAINTED_SPACING = 5
 """Regions are painted about this many pixels apart. Finer costs time and adds no detail."""
+_SNAPPED_SIDE, _SNAP_GAP = 200, 9
+"""Pixels of the canvas on which an outline is snapped, and of the gaps that it closes there."""
 
 
 def outline_of_matches(
@@ -40,6 +42,23 @@ def outline_of_matches(
     return _within(
         [rescale_points(p * step + low, working_size, image_size) for p in polygons], image_size
     )
+
+
+def snapped_to(rim: Array, outline: tuple[Array, ...], size: Size) -> tuple[Array, ...]:
+    """Cut to the convex hull of the `rim` points, and drawn out to it where little is missing."""
+    rim = cv2.convexHull(rim.clip(-4e3, 4e3 + max(size)).astype(np.float32))[:, 0]
+    step = max(float(np.ptp(rim, axis=0).max()) / _SNAPPED_SIDE, 1)
+    low = rim.min(axis=0) - _SNAP_GAP * step
+    width, height = (np.ptp(rim, axis=0) / step + 2 * _SNAP_GAP).astype(int) + 1
+    inside, matched = np.zeros((2, height, width), np.uint8)
+    for canvas, polygons in ((inside, [rim]), (matched, outline)):
+        sixteenths = [np.rint(16 * (own - low) / step).astype(np.int32) for own in polygons]
+        cv2.fillPoly(canvas, sixteenths, (1,), shift=4)
+    gap = np.ones((_SNAP_GAP, _SNAP_GAP), np.uint8)
+    mask = cv2.morphologyEx(matched | (1 - inside), cv2.MORPH_CLOSE, gap) & inside
+    mask &= cv2.dilate(matched, gap, iterations=2)
+    polygons = trace(mask, min_hole=4 * _SNAP_GAP**2)
+    return _within([own * step + low for own in polygons], size) or outline
 
 
 def outline_of_fit(outlines: Outlines, fit: Array, scene: OutlineScene) -> tuple[Array, ...]:

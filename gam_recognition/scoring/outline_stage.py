@@ -12,16 +12,20 @@ from gam_recognition.model.frame import Frame
 from gam_recognition.model.matches import ObjectOutlines
 from gam_recognition.model.model import Model
 from gam_recognition.scoring.candidates import Candidate, candidates_of, fitted
+from gam_recognition.scoring.group import evidence_of, score_of
 from gam_recognition.scoring.hypothesis import Hypothesis
 from gam_recognition.scoring.identities import Sighting
 from gam_recognition.scoring.outline_pose import fit_of_outline
 from gam_recognition.scoring.outline_tracks import OutlineTracks
 from gam_recognition.scoring.print_starts import fit_from_print
 from gam_recognition.scoring.rivals import RivalOptions, Winner, choose_winners
+from gam_recognition.scoring.view_warp import best_view
 
 _NEAR_MISS = 1.5
 """Log odds under the minimum, down to which a fit is followed and listed."""
 _RIVAL_EFFORT = 0.05
+_PLAIN_EVIDENCE = 0.5
+"""What is left of the evidence of a plain view's regions, if no mesh's outline bears them out."""
 
 
 _HALF_ODDS, _ODDS_SCALE = 0.6, 2.2
@@ -72,7 +76,17 @@ class OutlineStage:
         tracks.update(winners, self._least)
         taken = {index for own in winners if own.odds >= self._least for index in own.printed}
         kept = [own for index, own in enumerate(hypotheses) if index not in taken]
+        for hypothesis in kept:
+            self._discount(hypothesis)
         return kept + [self._hypothesis(winner, hypotheses) for winner in winners]
+
+    def _discount(self, own: Hypothesis) -> None:
+        """The regions of a plain view are a few corners, which clutter has too."""
+        if own.matches is not None and own.model.root.mesh and own.model in self.plain:
+            printed = own.model.root.views[best_view(own.matches)].print_share
+            share = _PLAIN_EVIDENCE + (1 - _PLAIN_EVIDENCE) * printed
+            own.score = score_of(share * evidence_of(own.score))
+            own.believed &= odds_of(own.score) >= self._least
 
     def _of_matcher(self, model: Model, searched: ObjectOutlines) -> list[Candidate]:
         fits = searched.fits
@@ -88,8 +102,8 @@ class OutlineStage:
         fits = self._scene.search(requests)[0] if requests else []
         return [
             candidate
-            for (model, _, _), own in zip(requests, fits, strict=True)
-            for candidate in candidates_of(model, own, self._scene)
+            for request, own in zip(requests, fits, strict=True)
+            for candidate in candidates_of(request.model, own, self._scene)
         ]
 
     def _choose(self, candidates: Sequence[Candidate]) -> list[Winner]:
@@ -105,7 +119,7 @@ class OutlineStage:
         ]
         asked = {own.name for own in searched}
         return [
-            (model, own.around(0.4), _RIVAL_EFFORT)
+            Request(model, own.around(0.4), _RIVAL_EFFORT)
             for own in new
             for model in self.plain
             if model.name not in asked

@@ -73,7 +73,7 @@ class OutlineTracks:
                 or best < max(last.evidence - _SHAKEN, min(last.evidence - 0.5, 0))
             ):
                 requests.append(
-                    (last.model, last.around(1 + 0.3 * track.lost_frames), _NEARBY_EFFORT)
+                    Request(last.model, last.around(1 + 0.3 * track.lost_frames), _NEARBY_EFFORT)
                 )
             found += own
         return found, requests

@@ -18,7 +18,7 @@ from gam_recognition.scoring.outline import outline_of_fit
 
 @dataclass(frozen=True)
 class RivalOptions:
-    same_place: float = 0.5
+    same_place: float = 0.4
     """The share of the smaller of two fits that the larger covers."""
     part_share: float = 0.3
     """Of the areas. Under it, the smaller may be a part of the larger, or stand before it."""

@@ -9,7 +9,7 @@ from gam_recognition import _core
 from gam_recognition.base.pixels import Array, size_of
 from gam_recognition.geometry.transforms import rigid
 from gam_recognition.geometry.units import MAX_DISTANCE
-from gam_recognition.matching.outline_scene import EVERYWHERE, OutlineScene
+from gam_recognition.matching.outline_scene import OutlineScene, Request
 from gam_recognition.matching.outline_weights import usual_weights
 from gam_recognition.model.frame import Frame
 from gam_recognition.model.model import Model
@@ -39,7 +39,7 @@ def register(bare: Model, view: View, threads: int) -> Array | None:
     scene = OutlineScene(threads, 1000, options, usual_weights)
     scene.load(Frame(camera.size, padded(view.image, cv2.BORDER_REPLICATE), camera, depth))
     scene.set_mask(bare, mask)
-    (fits,), _, _ = scene.search([(bare, EVERYWHERE, _EFFORT)])
+    (fits,), _, _ = scene.search([Request(bare, effort=_EFFORT)])
     poses = [rigid(f[:, :3], f[:, 3]) @ rigid(np.eye(3), -surface.centre) for f in fits["pose"]]
     overlaps = np.array([overlap_with_mask(mesh, view, pose) for pose in poses])
     if not overlaps.max(initial=0) >= MIN_OVERLAP:
