@@ -14,6 +14,7 @@ from scipy.spatial.transform import Rotation
 
 import gam_recognition as gam
 from gam_recognition import _core
+from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.transforms import frame_along, rigid
 from gam_recognition.model.mesh_file import SourceMesh
 from gam_recognition.synthetic.plain import Light, lay_over
@@ -88,8 +89,8 @@ def household(sets: PlainSets) -> None:
     figure("household: time over the recipe's", own / theirs, most=3, note=note)
 
 
-def five_tracked(sets: PlainSets) -> None:
-    camera, images = gam.Camera.usual((640, 480)), []
+def five_solids(camera: gam.Camera) -> list[Array]:
+    images = []
     meshes = [
         painted(mesh_of(s), np.array([c])) for s, c in zip(SOLIDS.values(), _COLOURS, strict=True)
     ]
@@ -101,5 +102,10 @@ def five_tracked(sets: PlainSets) -> None:
             pose = rigid(turn.as_matrix(), np.array(place))
             image, _ = lay_over(image, mesh, pose, camera, Light())
         images.append(image)
-    with live_graph(sets.solids, images, camera) as (_, live):
+    return images
+
+
+def five_tracked(sets: PlainSets) -> None:
+    camera = gam.Camera.usual((640, 480))
+    with live_graph(sets.solids, five_solids(camera), camera) as (_, live):
         report_stream("five bare meshes through the nodes", live, delays_count=False)

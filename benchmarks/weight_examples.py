@@ -111,9 +111,8 @@ def collect(sets: PlainSets, stages: int, step: int) -> Iterator[Example]:
             if stages < 3:
                 own = [m for m in own if any(truth.object == m.name for truth in shot.truths)]
             scene.load(Frame.of(shot.image, shot.camera, shot.depth))
-            found, _, _ = (
-                search_frame(scene, own) if stages == 3 else scene.search([*map(Request, own)])
-            )
+            requests = [*map(Request, own)]
+            found, _, _ = search_frame(scene, requests) if stages == 3 else scene.search(requests)
             truths = [truth for truth in shot.truths if truth.object in (m.name for m in own)]
             masks, first = [_mask_of(sets, truth, models, shot) for truth in truths], next(numbers)
             for number, (model, fits) in enumerate(zip(own, found, strict=True), len(truths)):

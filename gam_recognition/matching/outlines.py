@@ -1,7 +1,7 @@
 """From a frame to the best fits of each object's outline."""
 
-from collections.abc import Sequence
-from itertools import cycle
+from collections.abc import Iterator, Sequence
+from itertools import chain, product
 
 import numpy as np
 
@@ -14,8 +14,8 @@ from gam_recognition.model.frame import Frame
 from gam_recognition.model.matches import FrameMatches, ObjectOutlines
 from gam_recognition.model.model import Model
 
-_MESH_FRAMES, _PHOTO_FRAMES = 3.0, 0.75
-"""A stream searches for one object after another, and takes this many frames for each."""
+_PHOTOS_A_TURN, _COLOURED_CELLS, _BARE_CELLS = 3, (2, 2), (4, 2)
+"""A stream searches for one object after another, and for a mesh in one cell of a grid a turn."""
 _LOOKS = (5, 3, 1)
 """Second looks for a mesh without colours, with those of its file, and with those of photos."""
 _WORTH_A_LOOK, _LOOK_EFFORT = (-9, 7), 0.07
@@ -31,17 +31,17 @@ def searched_by_outline(models: Sequence[Model], threads: int) -> list[Model]:
 
 
 def search_frame(
-    scene: OutlineScene, models: Sequence[Model]
+    scene: OutlineScene, requests: Sequence[Request]
 ) -> tuple[list[Array], dict[str, float], dict[str, int]]:
-    """All over, and then again at the best places of meshes, by the colours that are seen there.
+    """As asked, and then again at the best places of meshes, by the colours that are seen there.
 
     The first look finds an object's place far more often than its rotation.
     """
-    fits, ms, counts = scene.search([Request(model) for model in models])
+    fits, ms, counts = scene.search(requests)
     looks = [
         (index, request)
-        for index, model in enumerate(models)
-        for request in _second_looks(model, fits[index], scene)
+        for index, first in enumerate(requests)
+        for request in _second_looks(first, fits[index], scene)
     ]
     if looks:
         more, stages, _ = scene.search([request for _, request in looks])
@@ -51,11 +51,12 @@ def search_frame(
     return fits, ms, counts
 
 
-def _second_looks(model: Model, fits: Array, scene: OutlineScene) -> list[Request]:
+def _second_looks(first: Request, fits: Array, scene: OutlineScene) -> list[Request]:
+    model = first.model
     if not (mesh := model.root.mesh):
         return []
     has_photos = not all(view.rendered for view in model.views)
-    most = _LOOKS[2 if has_photos else int(mesh.is_coloured.any())]
+    most = first.effort * _LOOKS[2 if has_photos else int(mesh.is_coloured.any())]
     odds, places = scene.weights_of(model).log_odds(fits), fits["pose"][:, :, 3]
     centres, reaches = places[:, :2] / places[:, 2:], mesh.radius / places[:, 2]
     is_open, requests = odds > _WORTH_A_LOOK[0], list[Request]()
@@ -72,32 +73,36 @@ def _second_looks(model: Model, fits: Array, scene: OutlineScene) -> list[Reques
 class OutlineMatcher:
     def __init__(self, models: Sequence[Model], scene: OutlineScene) -> None:
         self.models, self._scene = searched_by_outline(models, scene.threads), scene
-        self._turns, self._credit = cycle(self.models), 0.0
+        self._turns: Iterator[list[Request]] = iter(())
         self._size = (0, 0)
 
     def match(self, frame: Frame, *, track: bool) -> FrameMatches:
-        due = self._due() if track and frame.size == self._size else self._all()
-        self._size = frame.size
-        if not due:
+        is_tracked, self._size = track and frame.size == self._size, frame.size
+        if not is_tracked:
+            self._turns = chain.from_iterable(([], turn) for turn in self._in_turn())
+        requests = next(self._turns, []) if is_tracked else [*map(Request, self.models)]
+        if not requests:
             return FrameMatches(frame.size, frame.size)
         watch = Stopwatch()
         self._scene.load(frame)
-        fits, stages, counts = search_frame(self._scene, due)
+        fits, stages, counts = search_frame(self._scene, requests)
         found = tuple(
-            ObjectOutlines(model.name, model.version, own, self._scene.depth is not None)
-            for model, own in zip(due, fits, strict=True)
+            ObjectOutlines(own.model.name, own.model.version, best, self._scene.depth is not None)
+            for own, best in zip(requests, fits, strict=True)
         )
         watch.lap("outline_frame", stages)
         return FrameMatches(frame.size, frame.size, ms=watch.ms, counts=counts, outlines=found)
 
-    def _all(self) -> list[Model]:
-        self._turns, self._credit = cycle(self.models), -1.0
-        return self.models
-
-    def _due(self) -> list[Model]:
-        due: list[Model] = []
-        self._credit = min(self._credit + 1, 1)
-        while self._credit > 0 and len(due) < len(self.models):
-            due.append(next(self._turns))
-            self._credit -= _MESH_FRAMES if due[-1].root.mesh else _PHOTO_FRAMES
-        return due
+    def _in_turn(self) -> Iterator[list[Request]]:
+        """Pieces of about the same work. Every second frame gets one, and tracking the rest."""
+        photos = [Request(model) for model in self.models if not model.root.mesh]
+        while self.models:
+            for first in range(0, len(photos), _PHOTOS_A_TURN):
+                yield photos[first : first + _PHOTOS_A_TURN]
+            for model in self.models:
+                if mesh := model.root.mesh:
+                    grid = _COLOURED_CELLS if mesh.is_coloured.any() else _BARE_CELLS
+                    for cell in product(*map(range, grid)):
+                        corners = np.add(cell, [[0], [1]]) / grid * self._scene.pinhole.size
+                        box = self._scene.pinhole.rays(corners).ravel().tolist()
+                        yield [Request(model, tuple(box), 1 / (grid[0] * grid[1]))]

@@ -10,10 +10,13 @@ from gam_recognition import _core
 from gam_recognition.base.pixels import Array
 from gam_recognition.matching.outline_models import Outlines, outlines_of
 from gam_recognition.matching.outline_scene import OutlineScene, Rays
+from gam_recognition.matching.outline_weights import MESH, MESH_WITH_DEPTH, PHOTO
 from gam_recognition.model.model import Model
 
 HOPELESS = -6.0
 """Log odds under which a fit neither wins nor counts as a rival."""
+_CAUTION = {PHOTO: 0.0, MESH: 1.0, MESH_WITH_DEPTH: 0.6}
+"""Log odds. A mesh has far more views with which to fit a stranger, and then gives a pose."""
 _MIN_IN_FRAME = 0.5
 """Of an outline. Less fits too many things that the frame cuts off."""
 _MISSING_PRINT = 6.0
@@ -72,8 +75,12 @@ class Candidate:
         return x - margin, y - margin, x + margin, y + margin
 
 
+def _log_odds(model: Model, fits: Array, scene: OutlineScene) -> Array:
+    return scene.weights_of(model).log_odds(fits) - _CAUTION[scene.kind_of(model)]
+
+
 def candidates_of(model: Model, fits: Array, scene: OutlineScene) -> list[Candidate]:
-    odds = scene.weights_of(model).log_odds(fits)
+    odds = _log_odds(model, fits, scene)
     sound = (odds > HOPELESS) & (fits["viewpoint"] >= 0)
     sound &= fits["measures"]["in_frame"] > _MIN_IN_FRAME
     return [Candidate(model, fits[index], float(odds[index])) for index in np.flatnonzero(sound)]
@@ -85,7 +92,7 @@ def fitted(
     """One for each start, but for those whose fit runs away."""
     fits = scene.fit(starts)
     return [
-        Candidate(model, fits[index], float(scene.weights_of(model).log_odds(fits[[index]])[0]))
+        Candidate(model, fits[index], float(_log_odds(model, fits[[index]], scene)[0]))
         if fits[index]["viewpoint"] >= 0
         else None
         for index, (model, *_) in enumerate(starts)

@@ -117,12 +117,13 @@ class OutlineStage:
         new = [
             w.candidate for w in winners if not w.candidate.followed and w.odds > self._least - 1
         ]
-        asked = {own.name for own in searched}
+        if len(searched) == len(self.plain):
+            return []
         return [
             Request(model, own.around(0.4), _RIVAL_EFFORT)
             for own in new
             for model in self.plain
-            if model.name not in asked
+            if model is not own.model
         ]
 
     def _hypothesis(self, winner: Winner, others: Sequence[Hypothesis]) -> Hypothesis:

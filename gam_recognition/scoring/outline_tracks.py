@@ -1,5 +1,6 @@
 """Tracking by outline: the same fit, started from the last frame's states."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -32,13 +33,12 @@ class _Track:
     """From the pose before the last."""
     lost_frames: int = 0
 
-    def is_near(self, own: Candidate) -> bool:
-        apart = float(np.linalg.norm(own.centre - self.last.centre)) / self.last.reach
-        return (
-            own.model is self.last.model
-            and apart < 1 + 0.3 * self.lost_frames
-            and 0.7 < own.reach / self.last.reach < 1.4
-        )
+    def distance(self, own: Candidate) -> float:
+        """In radii; infinite if that fit cannot be of this instance."""
+        if own.model is not self.last.model or not 0.7 < own.reach / self.last.reach < 1.4:
+            return math.inf
+        apart = math.dist(own.centre, self.last.centre) / self.last.reach
+        return apart if apart < 1 + 0.3 * self.lost_frames else math.inf
 
 
 class OutlineTracks:
@@ -80,16 +80,17 @@ class OutlineTracks:
 
     def favour(self, candidates: Sequence[Candidate]) -> None:
         """Add what the last frame says of each."""
-        for own in candidates:
-            if track := self._track_of(own):
+        owners = [self._track_of(own) for own in candidates]
+        for track in self._tracks:
+            near = [own for own, owner in zip(candidates, owners, strict=True) if owner is track]
+            for own in near:
                 own.followed = True
                 own.support += _STAYS * (track.believed and not track.lost_frames)
-                if track.has_pose:
-                    turned = own.outlines.equal.degrees_from(
-                        own.pose[None], track.last.pose[:3, :3]
-                    )
-                    jumps = turned[0] > _MAX_TURN_DEGREES + 10 * track.lost_frames
-                    own.pose_prior = _JUMPS * jumps
+            if near and track.has_pose:
+                poses, last = np.array([own.pose for own in near]), track.last
+                turns = last.outlines.equal.degrees_from(poses, last.pose[:3, :3])
+                for own, turn in zip(near, turns.tolist(), strict=True):
+                    own.pose_prior = _JUMPS * (turn > _MAX_TURN_DEGREES + 10 * track.lost_frames)
 
     def update(self, winners: Sequence[Winner], least_odds: float) -> None:
         """Near misses are followed too, so that they need not wait for the next search."""
@@ -114,5 +115,5 @@ class OutlineTracks:
         self._tracks = tracks
 
     def _track_of(self, own: Candidate) -> _Track | None:
-        near = (track for track in self._tracks if track.is_near(own))
-        return min(near, key=lambda t: np.linalg.norm(t.last.centre - own.centre), default=None)
+        nearest = min(self._tracks, key=lambda track: track.distance(own), default=None)
+        return nearest if nearest and nearest.distance(own) < math.inf else None

@@ -62,9 +62,10 @@ class PrintCheck:
         for own, matches in _with_matches(hypotheses, frame):
             age = self._age(own)
             if not (age or own.doubt) and own.fit and own.fit.rigid and frame.camera:
-                pose, view = own.fit.camera_from_centre, best_view(matches)
-                warp = ViewWarp.of_pose(own.model.root, view, pose, frame.camera, frame.pixels)
-                own.doubt = self._objection(warp, own) if warp else ""
+                part, pose, view = own.model.root, own.fit.camera_from_centre, best_view(matches)
+                if part.views[view].print_share > 0:
+                    warp = ViewWarp.of_pose(part, view, pose, frame.camera, frame.pixels)
+                    own.doubt = self._objection(warp, own) if warp else ""
             if not own.doubt:
                 passed.append((own.sighting, age))
         self._passed = passed

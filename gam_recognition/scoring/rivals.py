@@ -26,8 +26,6 @@ class RivalOptions:
     """Log odds: a part of a larger thing is the commonest false alarm."""
     other_pose_degrees: float = 25
     other_pose_distance: float = 0.15
-    pose_margin: float = 0.4
-    """Log odds that a pose needs beyond the minimum score: none is better than a wrong one."""
 
 
 @dataclass(eq=False)
@@ -100,6 +98,6 @@ def _against(
         for index in np.flatnonzero(differs)[:1]:
             best.rivals.append(same[index])
             against.append(same[index].odds + same[index].pose_prior - best.pose_prior)
-    pose_odds = best.odds - float(np.logaddexp.reduce(against)) - options.pose_margin
+    pose_odds = best.odds - float(np.logaddexp.reduce(against))
     printed = {own.printed for own in (best, *same) if own.printed is not None}
     return Winner(best, outline, odds, pose_odds, printed)
