@@ -26,6 +26,7 @@ class RivalOptions:
     """Log odds: a part of a larger thing is the commonest false alarm."""
     other_pose_degrees: float = 25
     other_pose_distance: float = 0.15
+    other_poses: int = 4
 
 
 @dataclass(eq=False)
@@ -92,12 +93,17 @@ def _against(
     odds = best.odds - float(np.logaddexp.reduce(against))
     if same and best.outlines.mesh:
         poses = np.array([own.pose for own in same])
-        turned = best.outlines.equal.degrees_from(poses, best.pose[:3, :3])
-        moved = abs(np.log(poses[:, 2, 3] / best.pose[2, 3]))
-        differs = (turned > options.other_pose_degrees) | (moved > options.other_pose_distance)
-        for index in np.flatnonzero(differs)[:1]:
-            best.rivals.append(same[index])
-            against.append(same[index].odds + same[index].pose_prior - best.pose_prior)
+        differs, last = np.ones(len(same), bool), best
+        # Each other pose counts once, however many fits have come to it.
+        for count in range(options.other_poses):
+            turned = best.outlines.equal.degrees_from(poses, last.pose[:3, :3])
+            moved = abs(np.log(poses[:, 2, 3] / last.pose[2, 3]))
+            differs &= (turned > options.other_pose_degrees) | (moved > options.other_pose_distance)
+            if not differs.any():
+                break
+            last = same[int(differs.argmax())]
+            best.rivals += [] if count else [last]
+            against.append(last.odds + last.pose_prior - best.pose_prior)
     pose_odds = best.odds - float(np.logaddexp.reduce(against))
     printed = {own.printed for own in (best, *same) if own.printed is not None}
     return Winner(best, outline, odds, pose_odds, printed)
