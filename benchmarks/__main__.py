@@ -23,6 +23,8 @@ SUITES = (
     "plain",
     "search",
     "doubts",
+    "teaching",
+    "verdicts",
     "shapes",
     "pairs",
     "bags",

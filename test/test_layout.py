@@ -21,9 +21,10 @@ def imports(path):
 
 def test_each_layer_imports_only_those_before_it():
     assert {path.name for path in PACKAGE.glob("*.py")} == {"__init__.py", "__main__.py"}
-    for path in PACKAGE.glob("*/*.py"):
-        allowed = {*LAYERS[: LAYERS.index(path.parent.name) + 1], *GENERATED}
+    for path in PACKAGE.glob("*/**/*.py"):
+        layer = path.relative_to(PACKAGE).parts[0]
+        allowed = {*LAYERS[: LAYERS.index(layer) + 1], *GENERATED}
         for name in imports(path):
             package, _, rest = name.partition(".")
             assert package != "gam_recognition" or rest.split(".")[0] in allowed, (path, name)
-            assert package != "rclpy" or path.parent.name == "nodes", path
+            assert package != "rclpy" or layer == "nodes", path

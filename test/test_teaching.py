@@ -7,12 +7,15 @@ import gam_recognition as gam
 from gam_recognition.geometry.transforms import apply
 from gam_recognition.synthetic import scenes
 from gam_recognition.synthetic.textures import label
-from gam_recognition.teaching.backdrop import find_object
 from gam_recognition.teaching.key_views import MAX_KEY_VIEWS, choose_key_views
+from gam_recognition.teaching.masks.backdrop import on_backdrop
 
 
 def test_automatic_masks_fit_the_object(photos):
-    assert np.median([iou(find_object(photo.image), photo.labels == 0) for photo in photos]) > 0.96
+    assert (
+        np.median([iou(on_backdrop(photo.image).mask, photo.labels == 0) for photo in photos])
+        > 0.96
+    )
 
 
 @pytest.mark.parametrize(
@@ -24,7 +27,7 @@ def test_a_mask_keeps_dark_objects_and_drops_shadows(backdrop, brightness):
     photo = (1 - 0.5 * cv2.GaussianBlur(shadow, (0, 0), 14))[..., None] * backdrop
     photo[truth > 0] = brightness * label(4, (180, 200)).reshape(-1, 3)
     photo += np.random.default_rng(0).normal(0, 1.5, photo.shape)
-    assert iou(find_object(photo.clip(0, 255).astype(np.uint8)), truth > 0) > 0.93
+    assert iou(on_backdrop(photo.clip(0, 255).astype(np.uint8)).mask, truth > 0) > 0.93
 
 
 def test_masks_are_given_from_alpha_or_the_whole_photo(photos):

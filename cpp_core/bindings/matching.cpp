@@ -112,7 +112,8 @@ void bind_matching(py::module_& module) {
              return std::make_unique<Connector>(std::move(model), threads);
            }),
            "model"_a.none(false), "threads"_a)
-      .def("explore", &Connector::explore, "target"_a, py::call_guard<py::gil_scoped_release>())
+      .def("explore", &Connector::explore, "target"_a, "sources"_a,
+           py::call_guard<py::gil_scoped_release>())
       .def("consistent_matches", [](Connector& connector) {
         std::vector<Matches> found;
         {

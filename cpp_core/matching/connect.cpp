@@ -68,27 +68,31 @@ Connector::Connector(std::shared_ptr<const Model> model, int threads)
   }
 }
 
-void Connector::explore(int target) {
+void Connector::explore(int target, const std::vector<int>& sources) {
   std::lock_guard lock(mutex_);
   const View& view = *model_->views.at(target);
+  for (const int source : sources) {
+    if (size_t(source) >= finders_.size()) throw std::out_of_range("no such view");
+  }
   auto keypoints = detect_keypoints(view.image, 0, view.image.height(), workers_);
   const auto off_object = [&](const Keypoint& k) { return view.inset_at(k.centre) < k.sigma; };
   keypoints.erase(std::remove_if(keypoints.begin(), keypoints.end(), off_object), keypoints.end());
   const auto features =
       describe(view.image, thin_out(keypoints, 0, view.image.height(), 100), workers_);
-  std::vector<std::vector<Piece>> found(finders_.size());
-  workers_.each(finders_.size(), [&](size_t source) {
-    if (int(source) == target) return;
+  std::vector<std::vector<Piece>> found(sources.size());
+  workers_.each(sources.size(), [&](size_t slot) {
+    const int source = sources[slot];
+    if (source == target) return;
     Workers alone(1);
     const auto seeds = finders_[source].find(features, 2, alone)[0];
-    for (const Growth& growth : match_pair(*model_, int(source), target, seeds)) {
+    for (const Growth& growth : match_pair(*model_, source, target, seeds)) {
       Piece piece{target, 0, {}};
       for (const Match& match : growth.matches()) {
         if (view.inset_at(match.map.to) <= 0) continue;
         piece.matches.push_back(match);
         piece.quality += match.weight;
       }
-      found[source].push_back(std::move(piece));
+      found[slot].push_back(std::move(piece));
     }
   });
   for (Piece& piece : flatten(found)) pieces_.push_back(std::move(piece));

@@ -10,8 +10,8 @@ class Connector {
  public:
   Connector(std::shared_ptr<const Model> model, int threads);
 
-  /// Matches every other view's coverage regions in view `target`.
-  void explore(int target);
+  /// Matches the coverage regions of the views `sources` in view `target`.
+  void explore(int target, const std::vector<int>& sources);
 
   /// For each target, the matches that are consistent with all others. A view always uses the same
   /// regions, each at most once a target, so a region and its matches form a track.

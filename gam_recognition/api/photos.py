@@ -8,16 +8,15 @@ from typing import Any
 
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import Array
-from gam_recognition.base.progress import Progress
 from gam_recognition.io.frame import Source, SourceFrame
 from gam_recognition.io.images import companion, read_image
 from gam_recognition.io.pose_files import read_poses
-from gam_recognition.model.mesh_file import SourceMesh
 from gam_recognition.model.model import Model
 from gam_recognition.model.view import MAX_VIEWS
+from gam_recognition.teaching.inputs import Masks, is_method
 from gam_recognition.teaching.key_views import choose_key_views
 from gam_recognition.teaching.mechanisms import teach_parts
-from gam_recognition.teaching.photos import Masks, teach
+from gam_recognition.teaching.photos import teach
 
 
 class _Lazy(Sequence[Any]):
@@ -123,25 +122,17 @@ class Photos:
             **options,
         )
 
-    def teach(
-        self,
-        name: str,
-        mask: str,
-        size: float | None,
-        threads: int,
-        progress: Progress,
-        mesh: SourceMesh | None = None,
-    ) -> Model:
-        """`mask` is "auto", "none" or a folder."""
+    def teach(self, name: str, mask: str, size: float | None = None, **options: Any) -> Model:
+        """`mask` is a method or a folder."""
         count, names = len(self.stills), self.names
-        frame = lru_cache(maxsize=1)(lambda index: next(self.stills[index].frames()))
+        frame = lru_cache(maxsize=4)(lambda index: next(self.stills[index].frames()))
 
         def pose(index: int) -> Array | None:
             given = self.poses.get(index)
             return None if given is None else frame(index).orientation.turn_pose(given)
 
-        masks: Masks = "none" if mask == "none" else "auto"
-        if mask not in ("auto", "none"):
+        masks: Masks = mask
+        if not is_method(mask):
             paths = [companion(Path(mask), photo, "mask") for photo in names]
             masks = _Lazy(count, lambda index: read_image(paths[index]))
         with_depth = size is None and self.has_depth
@@ -149,7 +140,6 @@ class Photos:
             name,
             _Lazy(count, lambda index: frame(index).image),
             masks,
-            mesh=mesh,
             camera=_Lazy(count, lambda index: frame(index).camera)
             if count and frame(0).camera
             else None,
@@ -157,6 +147,5 @@ class Photos:
             poses=[pose(index) for index in range(count)] if self.poses else None,
             size=size,
             view_names=names,
-            threads=threads,
-            progress=progress,
+            **options,
         )

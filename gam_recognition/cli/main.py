@@ -7,7 +7,18 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from gam_recognition.base.errors import InputError
-from gam_recognition.cli import demo, detect, edit, evaluate, inspect, match, ros, teach
+from gam_recognition.cli import (
+    board,
+    demo,
+    detect,
+    edit,
+    evaluate,
+    export,
+    inspect,
+    match,
+    ros,
+    teach,
+)
 from gam_recognition.cli.console import BAD_INPUT, complain
 from gam_recognition.cli.start import INTERRUPTED
 
@@ -20,7 +31,7 @@ class _Parser(argparse.ArgumentParser):
 def make_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="gamrec", description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (teach, detect, evaluate, inspect, edit, match, ros, demo):
+    for module in (teach, board, detect, evaluate, inspect, edit, export, match, ros, demo):
         module.add_commands(commands)
     return parser
 

@@ -18,7 +18,7 @@ from gam_recognition.cli.options import (
 )
 from gam_recognition.io.images import read_image
 from gam_recognition.io.meshes import MESH_UNITS, read_mesh
-from gam_recognition.io.model_file import check_writable
+from gam_recognition.io.model_file import check_writable, load_model
 from gam_recognition.io.sources import SourceOptions, open_sources
 from gam_recognition.model.model import Model
 from gam_recognition.model.shape import POLARITIES
@@ -43,8 +43,19 @@ def add_commands(commands: Any) -> None:
     views.add_argument(
         "--mask",
         default="auto",
-        metavar="auto|none|DIR",
-        help="find the object, use the whole photo, or pair masks by stem",
+        metavar="auto|none|learned|DIR",
+        help="find the object, use the whole photo, ask SAM 2.1, or pair masks by stem",
+    )
+    views.add_argument(
+        "--box",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("PHOTO", "X,Y,W,H"),
+        help="where the object is, in one photo or, if repeated, in several",
+    )
+    views.add_argument(
+        "--add", action="store_true", help="add the photos to the model of that name"
     )
     views.add_argument(
         "--mesh",
@@ -60,6 +71,11 @@ def add_commands(commands: Any) -> None:
     )
     poses.add_argument(
         "--pose-frame", metavar="FRAME", help="take a bag's camera poses from TF, in this frame"
+    )
+    poses.add_argument(
+        "--board",
+        metavar="SPEC",
+        help="markers under the object, such as grid:5x7:0.035:0.005:6X6_250; ours need no flag",
     )
     views.add_argument("--size", type=float, metavar="METRES", help="the object's longest side")
 
@@ -99,7 +115,13 @@ def teach(options: argparse.Namespace) -> None:
         )
     if options.size is not None and (options.depth or options.depth_topic):
         raise InputError("depth already measures the object; give depth or --size, not both")
-    check_writable(options.models, options.name, force=options.force)
+    options.force |= options.add
+    path = check_writable(options.models, options.name, force=options.force)
+    old = load_model(path) if options.add else None
+    try:
+        boxes = {photo: numbers(float, 4)(box) for photo, box in options.box}
+    except argparse.ArgumentTypeError as error:
+        raise InputError(f"--box: {error}") from None
     mesh = read_mesh(options.mesh, options.mesh_unit) if options.mesh else None
     reading, warn = source_options(options, depth_optional=True), Warnings()
     photos = Photos.gather(
@@ -111,7 +133,15 @@ def teach(options: argparse.Namespace) -> None:
         photos = photos.with_pose_file(options.poses)
     with progress_bar() as progress:
         model = photos.teach(
-            options.name, options.mask, options.size, options.threads, progress, mesh
+            options.name,
+            options.mask,
+            options.size,
+            boxes=boxes,
+            board=options.board,
+            mesh=mesh,
+            add_to=old,
+            threads=options.threads,
+            progress=progress,
         )
     _save(model, options)
 

@@ -7,6 +7,7 @@ from scipy.optimize import minimize
 from scipy.spatial.transform import Rotation
 
 from gam_recognition.base.pixels import Array
+from gam_recognition.geometry.transforms import frame_along
 
 
 def extent(points: Array) -> tuple[Array, Array]:
@@ -48,6 +49,23 @@ def tightest_axes(points: Array, preferred: Array) -> Array:
         return start * Rotation.from_rotvec(fit.x)
 
     axes = min(map(polished, sorted(starts, key=cost)[:4]), key=cost).as_matrix()
+    return _nearest_order(axes, preferred)
+
+
+def standing_axes(points: Array, up: Array, preferred: Array) -> Array:
+    """The same, for a box that has one axis along `up`."""
+    points, level = points[:: max(1, len(points) // 4000)], frame_along(up, np.array([1.0, 0, 0]))
+
+    def cost(axes: Array) -> float:
+        # A cup fits about as tightly at many angles. It looks right with its handle along a side.
+        local = points @ axes[:, :2]
+        return float(np.prod(extent(local)[1]) * (1 + abs(np.corrcoef(local.T)[0, 1]) / 2))
+
+    turns = Rotation.from_rotvec(np.outer(np.radians(np.arange(0, 90, 0.5)), (0, 0, 1)))
+    return _nearest_order(min(level @ turns.as_matrix(), key=cost), preferred)
+
+
+def _nearest_order(axes: Array, preferred: Array) -> Array:
     axes = max(
         (axes[:, order] for order in permutations(range(3))),
         key=lambda m: abs(m.T @ preferred).trace(),

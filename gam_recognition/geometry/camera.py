@@ -137,9 +137,24 @@ class Camera:
         if self.is_pinhole:
             depths = np.where(rows[:, 0, 2:] == 0, 1, rows[:, 0, 2:])
             return rows[:, 0, :2] / depths * self.matrix.diagonal()[:2] + self.matrix[:2, 2]
+        if self.model != "equidistant" and len(self.distortion) <= 5:
+            return self._distorted(rows[:, 0]) * self.matrix.diagonal()[:2] + self.matrix[:2, 2]
         project = cv2.fisheye.projectPoints if self.model == "equidistant" else cv2.projectPoints
         return project(rows, np.zeros(3), np.zeros(3), self.matrix, self.distortion)[0].reshape(
             -1, 2
+        )
+
+    def _distorted(self, points: Array) -> Array:
+        """OpenCV's own also gives the Jacobian, and so takes twenty times as long."""
+        k1, k2, p1, p2, k3 = np.append(self.distortion, 0)[:5]
+        x, y = points[:, :2].T / np.where(points[:, 2] == 0, 1, points[:, 2])
+        r2, xy = x * x + y * y, 2 * x * y
+        radial = 1 + r2 * (k1 + r2 * (k2 + r2 * k3))
+        return np.column_stack(
+            [
+                x * radial + p1 * xy + p2 * (r2 + 2 * x * x),
+                y * radial + p2 * xy + p1 * (r2 + 2 * y * y),
+            ]
         )
 
 

@@ -29,6 +29,11 @@ def to_metres(values: Array) -> Array:
     return metres
 
 
+def depth_noise(metres: Array | float) -> Array:
+    """What an ordinary sensor's depth may be off by at that distance, in metres."""
+    return 0.002 + 0.006 * np.square(metres)
+
+
 def check_depth_scale(metres_per_unit: float) -> None:
     if not 1e-6 <= metres_per_unit <= 1:
         raise InputError(

@@ -56,3 +56,32 @@ def frame_along(normal: Array, hint: Array) -> Array:
     )
     y /= np.linalg.norm(y)
     return np.column_stack([np.cross(y, z), y, z])
+
+
+def inverses(poses: Array) -> Array:
+    """Of a stack of poses, in which those that are unknown are NaN."""
+    inverted, known = np.full_like(poses, np.nan), np.isfinite(poses).all(axis=(1, 2))
+    inverted[known] = np.linalg.inv(poses[known])
+    return inverted
+
+
+def sights_from(poses: Array, point: Array) -> Array:
+    """Unit vectors from a point to each of the cameras."""
+    sights = poses[:, :3, 3] - point
+    return sights / (np.linalg.norm(sights, axis=1, keepdims=True) + 1e-12)
+
+
+def fixation(poses: Array, rays: Array | None = None, least_spread: float = 0.02) -> Array | None:
+    """The point nearest to the cameras' axes, or to a ray of each; None if they hardly cross.
+
+    The spread is the mean squared sine between them and the direction nearest to them all.
+    """
+    known = np.isfinite(poses[:, 0, 0])
+    local = np.column_stack([np.zeros((len(poses), 2)) if rays is None else rays, known])
+    sights = np.einsum("nij,nj->ni", poses[known, :3, :3], local[known])
+    sights /= np.linalg.norm(sights, axis=1, keepdims=True)
+    across, places = np.eye(3) - sights[:, :, None] * sights[:, None], poses[known, :3, 3]
+    if known.sum() < 2 or np.linalg.eigvalsh(across.mean(axis=0))[0] < least_spread:
+        return None
+    point = np.linalg.solve(across.sum(axis=0), np.einsum("nij,nj->i", across, places))
+    return point if np.median(np.sum((point - places) * sights, axis=1)) > 0 else None

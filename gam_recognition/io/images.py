@@ -72,6 +72,15 @@ def write_image(path: Path, image: Array, kind: Kind) -> None:
         draft.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
 
 
+def write_page(path: Path, grey: Array, dots_per_inch: int, kind: Kind) -> None:
+    """In black and white, at a true size."""
+    if path.suffix.lower() not in (".pdf", ".png"):
+        raise InputError(f"{path}: give the page the suffix .pdf or .png")
+    with writing(path, kind) as draft:
+        page = Image.fromarray(grey > 127)
+        page.save(draft, dpi=(dots_per_inch,) * 2, resolution=dots_per_inch, title=kind.value)
+
+
 def list_images(folder: Path) -> list[Path]:
     """The images in a folder, by name, without hidden files and files of other kinds."""
     images = [

@@ -12,6 +12,7 @@ from gam_recognition.base.errors import InputError, pip_advice
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.mesh import UNKNOWN_COLOUR
 from gam_recognition.geometry.units import SIZE_RANGE
+from gam_recognition.io.outputs import Kind, writing
 from gam_recognition.model.mesh_file import SourceMesh
 
 MESH_SUFFIXES = (".ply", ".stl", ".obj", ".glb")
@@ -40,19 +41,43 @@ def read_mesh(path: str | Path, unit: str | None = None) -> SourceMesh:
     return SourceMesh(np.nan_to_num(vertices), faces, _joined_paint(pieces))
 
 
-def _load(path: Path) -> list[Any]:
+def write_mesh(path: Path, vertices: Array, faces: Array, colours: Array) -> None:
+    """With a BGR colour for each vertex, unless it is STL."""
+    _check_suffix(path)
+    mark, kind = Kind.MESH.mark, path.suffix.lower()[1:]
+    mesh = _library(path).Trimesh(vertices, faces, vertex_colors=colours[:, ::-1], process=False)
+    mesh.metadata["generator"] = mark.decode()
+    data = mesh.export(file_type=kind, **{"obj": {"header": mark.decode()}}.get(kind, {}))
+    if kind == "stl":
+        data = mark.ljust(80) + data[80:]
+    if kind == "ply":
+        data = data.replace(b"\nelement", b"\ncomment " + mark + b"\nelement", 1)
+    with writing(path, Kind.MESH) as draft:
+        draft.write_bytes(data.encode() if isinstance(data, str) else data)
+
+
+def _check_suffix(path: Path) -> None:
     if path.suffix.lower() not in MESH_SUFFIXES:
         raise InputError(f"{path}: a mesh must be one of {', '.join(MESH_SUFFIXES)}")
-    if not path.is_file() or path.stat().st_size > MAX_BYTES:
-        cause = (
-            f"larger than the limit of {MAX_BYTES >> 20} MiB" if path.is_file() else "no such file"
-        )
-        raise InputError(f"{path}: {cause}")
+
+
+def _library(path: Path) -> Any:
     try:
         import trimesh
     except ImportError:
         raise InputError(f"{path}: meshes need {pip_advice('trimesh')}") from None
     logging.getLogger("trimesh").setLevel(logging.CRITICAL)
+    return trimesh
+
+
+def _load(path: Path) -> list[Any]:
+    _check_suffix(path)
+    if not path.is_file() or path.stat().st_size > MAX_BYTES:
+        cause = (
+            f"larger than the limit of {MAX_BYTES >> 20} MiB" if path.is_file() else "no such file"
+        )
+        raise InputError(f"{path}: {cause}")
+    trimesh = _library(path)
     try:
         scene = trimesh.load(path, force="scene", process=False)
         pieces = [p for p in scene.dump() if isinstance(p, trimesh.Trimesh) and len(p.faces)]

@@ -63,6 +63,7 @@ def pack(model: Model) -> tuple[_Entry, dict[str, Array]]:
         "polarity": mechanism.polarity,
         "scales": mechanism.scales,
         "warnings": model.warnings,
+        "tested": model.is_tested,
     }
     return manifest, arrays
 
@@ -87,6 +88,9 @@ def _pack_part(part: Part, model: Model) -> tuple[_Entry, dict[str, Array]]:
         arrays["surface/view_poses"] = surface.view_poses
         arrays["surface/box"] = np.array([surface.centre, surface.size], float)
         arrays |= {f"surface/{index}": grid for index, grid in enumerate(surface.maps)}
+        for key in ("table", "anchor"):
+            if getattr(surface, key) is not None:
+                arrays[f"surface/{key}"] = getattr(surface, key)
     if mesh := part.mesh:
         symmetries = [asdict(symmetry) for symmetry in mesh.symmetries]
         entry["surface"]["mesh"] = {"symmetries": symmetries, "is_hull": mesh.is_hull}
@@ -110,6 +114,7 @@ def unpack(archive: Archive, name: str) -> Model:
         tuple(_joint(entry, len(parts)) for entry in manifest["joints"]),
         mechanism=_mechanism(archive, len(parts)),
         warnings=tuple(map(str, manifest["warnings"])),
+        is_tested=bool(manifest.get("tested")),
     )
     for mark in (Mark(**entry) for entry in manifest["grasp_points"]):
         angle, _ = _pair((mark.angle, 0))
@@ -189,7 +194,13 @@ def _surface(archive: Archive, folder: str, entry: _Entry, views: tuple[View, ..
     camera = Camera(**entry["camera"])
     mesh = _mesh(archive, f"{folder}/mesh", entry["mesh"]) if "mesh" in entry else None
     error, source = float(entry["error"]), str(entry["source"])
-    return Surface(maps, poses, camera, centre, size, error, source, mesh)
+    table, anchor = (
+        archive.array(f"{folder}/{key}", "f8", *shape) if f"{folder}/{key}" in archive else None
+        for key, shape in (("table", (4,)), ("anchor", (4, 4)))
+    )
+    if not all(own is None or (abs(own) < 1e4).all() for own in (table, anchor)):
+        raise ValueError("the surface holds an impossible number")
+    return Surface(maps, poses, camera, centre, size, error, source, mesh, table, anchor)
 
 
 def _mesh(archive: Archive, folder: str, entry: _Entry) -> Mesh:

@@ -1,7 +1,7 @@
-"""The guard of every picture, video and report: it replaces only an earlier output of its kind.
+"""The guard of every file but a model: it replaces only an earlier output of its kind.
 
 Each output ends in a mark that names its kind. An editor drops the mark, and so makes the file
-the user's own.
+the user's own. A mesh has it in its header, since its readers take nothing after the end.
 """
 
 import os
@@ -13,6 +13,8 @@ from pathlib import Path
 
 from gam_recognition.base.errors import InputError
 
+_HEADER_BYTES = 4096
+
 
 class Kind(Enum):
     OVERLAY = "overlay"
@@ -20,10 +22,15 @@ class Kind(Enum):
     MATCH_PICTURE = "picture of matches"
     VIDEO = "video"
     REPORT = "report"
+    MASK = "mask"
+    BOARD = "board"
+    MESH = "mesh"
 
     @property
     def mark(self) -> bytes:
         comment = f"<!-- gam_recognition {self.value} -->\n".encode()
+        if self is Kind.MESH:
+            return comment[5:-5]
         # An MP4 `free` box. The other media formats end where their own structure says.
         box = (8 + len(comment)).to_bytes(4, "big") + b"free"
         return comment if self is Kind.REPORT else box + comment
@@ -33,6 +40,8 @@ def is_output(path: Path, *kinds: Kind) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
+        if kinds == (Kind.MESH,):
+            return Kind.MESH.mark in file.read(_HEADER_BYTES)
         file.seek(max(file.seek(0, os.SEEK_END) - 100, 0))
         return file.read().endswith(tuple(kind.mark for kind in kinds))
 
@@ -66,8 +75,9 @@ def writing(path: Path, kind: Kind) -> Iterator[Path]:
     draft = Path(f"/proc/self/fd/{folder}/.{secrets.token_hex(8)}{path.suffix.lower()}")
     try:
         yield draft
-        with draft.open("ab") as file:
-            file.write(kind.mark)
+        if kind is not Kind.MESH:
+            with draft.open("ab") as file:
+                file.write(kind.mark)
         check_output(path, kind)
         draft.replace(target)
     except OSError as error:

@@ -92,6 +92,8 @@ class Model:
     mechanism: Mechanism = field(default_factory=Mechanism)
     warnings: tuple[str, ...] = ()
     """What teaching noticed, and the model itself does not show."""
+    is_tested: bool = False
+    """Against its own photos."""
 
     @property
     def root(self) -> Part:

@@ -13,6 +13,8 @@ from gam_recognition.geometry.mesh import Mesh
 
 GRID = 4
 """View pixels between the points of a surface map."""
+REPEATED = 2
+"""In a surface map: measured, with print that the object has elsewhere too."""
 
 _CLOUD_POINTS, _CORNERS = 4000, 400
 
@@ -47,7 +49,7 @@ class Surface:
     """All in metres, in the object's frame."""
 
     maps: tuple[Array, ...]
-    """Per view, a grid of x, y, z and whether that was measured (1) or extended (0) from nearby.
+    """Per view, a grid of x, y, z and whether that was measured (1 or REPEATED) or extended (0).
     NaN off the object, and throughout a view that could not be placed."""
     view_poses: Array
     """Per view, the camera's optical frame as a 4x4 matrix; NaN if it could not be placed."""
@@ -59,6 +61,10 @@ class Surface:
     """Root mean square reprojection error of the tracks, in photo pixels."""
     source: str
     mesh: Mesh | None = None
+    table: Array | None = None
+    """The plane on which it stood."""
+    anchor: Array | None = None
+    """The object's frame in that of the given poses or the board, if it is another."""
 
     @property
     def placed(self) -> Array:

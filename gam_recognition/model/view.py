@@ -8,6 +8,7 @@ import numpy as np
 
 from gam_recognition import _core
 from gam_recognition.base.pixels import Array, Size, rescale_points, size_of, to_grey
+from gam_recognition.base.records import joined
 from gam_recognition.geometry.camera import Camera
 
 MAX_VIEWS = 200
@@ -47,11 +48,14 @@ class View:
 
     @cached_property
     def texture(self) -> float:
-        """The share of the object, away from its rim, where grey changes in every direction."""
-        grey = cv2.GaussianBlur(to_grey(self.image).astype(np.float32), (0, 0), 1.2)
-        weakest = cv2.cornerMinEigenVal(grey, 15)
+        """The share of the object, away from its rim, that has detail."""
         inner = cv2.erode(self.mask, np.ones((19, 19), np.uint8)) > 0
-        return float((weakest[inner] > 8).mean()) if inner.any() else 0.0
+        return float(self.detail()[inner].mean()) if inner.any() else 0.0
+
+    def detail(self) -> Array:
+        """Where grey changes in every direction."""
+        grey = cv2.GaussianBlur(to_grey(self.image).astype(np.float32), (0, 0), 1.2)
+        return cv2.cornerMinEigenVal(grey, 15) > 8
 
     @cached_property
     def print_share(self) -> float:
@@ -71,26 +75,38 @@ class View:
         np.add.at(counts, tuple((self.regions["centre"][:, ::-1] // cell).astype(int).T), 1)
         return bool((counts[:-1, :-1][on_object] >= 8).sum() > 0.5 * on_object.sum())
 
+    @cached_property
+    def lens(self) -> Camera:
+        """The camera, or a guess: for one photo that is square on, it makes no difference."""
+        return self.camera or Camera.usual(self.photo_size)
+
     @property
     def matrix(self) -> Array:
         """The camera matrix of `image`."""
-        assert self.camera
-        matrix = self.camera.matrix.copy()
+        matrix = self.lens.matrix.copy()
         matrix[:2, :2] *= np.divide(size_of(self.mask), self.crop[2:])[:, None]
         matrix[:2, 2] = self.from_photo(matrix[:2, 2])
         return matrix
 
     @staticmethod
-    def whole(name: str, photo: Array, mask: Array) -> "View":
+    def whole(name: str, photo: Array, mask: Array, camera: Camera | None = None) -> "View":
         """An uncut photo, without features."""
         size, descriptors = size_of(photo), np.zeros((0, 64), np.uint8)
-        return View(name, photo, mask, size, (0, 0, *size), np.zeros(0, _core.REGION), descriptors)
+        regions = np.zeros(0, _core.REGION)
+        return View(name, photo, mask, size, (0, 0, *size), regions, descriptors, camera=camera)
 
     def to_photo(self, points: Array) -> Array:
         return rescale_points(points, size_of(self.mask), self.crop[2:]) + self.crop[:2]
 
     def from_photo(self, points: Array) -> Array:
         return rescale_points(points - self.crop[:2], self.crop[2:], size_of(self.mask))
+
+    def mask_at(self, size: Size) -> Array:
+        """Of the whole photo, at that size."""
+        scale = np.divide(size, self.photo_size)
+        zoom = np.divide(self.crop[2:], size_of(self.mask)) * scale
+        warp = np.column_stack([np.diag(zoom), self.crop[:2] * scale + (zoom - 1) / 2])
+        return cv2.threshold(cv2.warpAffine(self.mask, warp, size), 127, 255, cv2.THRESH_BINARY)[1]
 
     def prepare(self) -> _core.View:
         inset = np.minimum(inset_of(self.mask) * 128, 65535).astype(np.uint16)
@@ -112,3 +128,36 @@ class Tracks:
     @property
     def count(self) -> int:
         return len(np.unique(self.owners["track"]))
+
+    @cached_property
+    def leaders(self) -> Array:
+        """For each region, the view of its track's coverage region."""
+        _, first, track = np.unique(self.owners["track"], return_index=True, return_inverse=True)
+        return self.owners["view"][first[track]]
+
+    def where(self, chosen: Array) -> "Tracks":
+        """With only these regions. A track ends with its coverage region, or its last match."""
+        _, first, track = np.unique(self.owners["track"], return_index=True, return_inverse=True)
+        chosen = chosen & chosen[first[track]]
+        chosen &= np.bincount(track, chosen)[track] > 1
+        owners = self.owners[chosen]
+        owners["track"] = np.unique(owners["track"], return_inverse=True)[1]
+        return Tracks(owners, self.regions[chosen])
+
+    def of_views(self, kept: Array) -> "Tracks":
+        """For the views that are flagged, numbered anew."""
+        tracks = self.where(kept[self.owners["view"]])
+        tracks.owners["view"] = (np.cumsum(kept) - 1)[tracks.owners["view"]]
+        return tracks
+
+    def followed_by(self, others: "Tracks") -> "Tracks":
+        owners = others.owners.copy()
+        owners["track"] += self.owners["track"].max(initial=-1) + 1
+        return Tracks(joined([self.owners, owners]), joined([self.regions, others.regions]))
+
+    def ties(self, views: int) -> Array:
+        """For each pair of views, how many coverage regions of either are matched in the other."""
+        counts = np.zeros((views, views), int)
+        np.add.at(counts, (self.leaders, self.owners["view"]), 1)
+        np.fill_diagonal(counts, 0)
+        return counts + counts.T

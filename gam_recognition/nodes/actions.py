@@ -1,16 +1,46 @@
 """Action servers that wait without blocking their node."""
 
+import concurrent.futures
+import threading
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 
 from gam_recognition.base.names import printable
+from gam_recognition.base.progress import Progress
 from gam_recognition.nodes.managed import ManagedNode
 
+Done = TypeVar("Done")
 _POLL = 0.02
+
+
+class Failure(Exception):
+    """Its arguments are the result's error code and message."""
+
+
+class Job(Generic[Done]):
+    """Long work in a thread of its own. Once canceled, it ends at its next step."""
+
+    def __init__(self, work: Callable[[Progress], Done]) -> None:
+        self.outcome: concurrent.futures.Future[Done] = concurrent.futures.Future()
+        self.steps: list[tuple[str, int, int]] = []
+        self._canceled = threading.Event()
+        self.cancel = self._canceled.set
+        threading.Thread(target=self._run, args=(work,), daemon=True).start()
+
+    def _progress(self, stage: str, done: int, total: int) -> None:
+        if self._canceled.is_set():
+            raise concurrent.futures.CancelledError
+        self.steps.append((stage, done, total))
+
+    def _run(self, work: Callable[[Progress], Done]) -> None:
+        try:
+            self.outcome.set_result(work(self._progress))
+        except Exception as error:  # It is raised again in the node's own thread.
+            self.outcome.set_exception(error)
 
 
 class Action:

@@ -1,15 +1,13 @@
 """The Teach action."""
 
-import threading
-import time
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from gam_recognition.action import Teach
-from gam_recognition.api.photos import Photos, pose_in, still_of
+from gam_recognition.api.photos import Photos
 from gam_recognition.api.saving import store
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.names import printable
@@ -17,25 +15,18 @@ from gam_recognition.base.progress import Progress
 from gam_recognition.io.calibration import read_calibration
 from gam_recognition.io.images import read_image
 from gam_recognition.io.meshes import read_mesh
-from gam_recognition.io.model_file import ModelExists, check_writable
+from gam_recognition.io.model_file import ModelExists, check_writable, load_model
 from gam_recognition.io.sources import SourceOptions, open_sources
 from gam_recognition.model.model import Model
-from gam_recognition.model.view import MAX_VIEWS
 from gam_recognition.msg import ModelInfo
-from gam_recognition.nodes.actions import Action
-from gam_recognition.nodes.capture import Capture
+from gam_recognition.nodes.actions import Action, Done, Failure, Job
+from gam_recognition.nodes.capturing import Capturing
 from gam_recognition.nodes.conversions import model_info, to_message
 from gam_recognition.nodes.managed import ManagedNode
+from gam_recognition.teaching.inputs import LEARNED, is_method
 from gam_recognition.teaching.summary import summarise
 
-Done = TypeVar("Done")
 _Error = Teach.Result
-_FRAME_TIMEOUT = 5.0
-_DISCOVERY = 1.0
-
-
-class _Failure(Exception):
-    """Its arguments are the result's error code and message."""
 
 
 class Teacher:
@@ -50,23 +41,26 @@ class Teacher:
         request, folder = goal.request, Path(self._node.setting("models")).expanduser()
         self.teaching = request.name or "an object"
         try:
-            check_writable(folder, request.name, force=request.force)
+            force = request.force or request.add
+            path = check_writable(folder, request.name, force=force)
             if request.sources and request.capture_count:
                 raise InputError("give either sources or a capture_count")
             if not (request.sources or request.capture_count or request.mesh):
                 raise InputError("give sources, a capture_count or a mesh")
             if request.parts and request.mesh:
                 raise InputError("parts are learned from images, and not from a mesh")
-            captured = await self._capture(goal) if request.capture_count else None
-            model = await self._in_background(
-                goal, lambda progress: self._teach(request, captured, progress)
-            )
+            if request.parts and (request.add or request.board):
+                raise InputError("parts take no board, and no views can be added to them")
+            teach, captured = partial(self._teach, request, path), None
+            if request.capture_count:
+                captured = await Capturing(self._node, self._action, goal, teach).run()
+            model = await self._in_background(goal, partial(teach, captured))
             # Carrying grasp points over takes a moment too.
             saved = await self._in_background(
-                goal, lambda _: store(model, folder, force=request.force), cancelable=False
+                goal, lambda _: store(model, folder, force=force), cancelable=False
             )
             self._saved()
-        except _Failure as failure:
+        except Failure as failure:
             return self._action.finish(goal, *failure.args)
         except InputError as error:
             return self._action.finish(
@@ -91,61 +85,18 @@ class Teacher:
             model=to_message(ModelInfo, model_info(model)),
         )
 
-    async def _capture(self, goal: Any) -> Photos:
-        request = goal.request
-        if request.capture_count > MAX_VIEWS or not 0 <= request.capture_interval <= 600:
-            raise InputError(f"capture up to {MAX_VIEWS} frames, 0 to 600 seconds apart")
-        capture, stills, poses = Capture(self._node), [], {}
-        try:
-            due = time.monotonic() + _DISCOVERY
-            for index in range(request.capture_count):
-                goal.publish_feedback(
-                    Teach.Feedback(stage="capture", done=index, total=request.capture_count)
-                )
-                while (frame := capture.take(index, due)) is None:
-                    if not await self._action.goes_on(goal):
-                        raise _Failure(_Error.CANCELED, "canceled")
-                    if time.monotonic() > due + _FRAME_TIMEOUT:
-                        raise _Failure(_Error.NO_IMAGES, capture.problem())
-                if request.pose_frame:
-                    if (pose := pose_in(request.pose_frame, frame)) is None:
-                        raise InputError(
-                            f"TF does not connect {frame.frame_id} to {request.pose_frame}"
-                        )
-                    poses[index] = pose
-                stills.append(still_of(frame))
-                due = max(due + request.capture_interval, time.monotonic() - _DISCOVERY / 4)
-        finally:
-            capture.close()
-        return Photos(tuple(stills), poses)
-
     async def _in_background(
         self, goal: Any, work: Callable[[Progress], Done], *, cancelable: bool = True
     ) -> Done:
-        outcome: Future[Done] = Future()
-        steps: list[tuple[str, int, int]] = []
-        canceled = threading.Event()
-
-        def progress(stage: str, done: int, total: int) -> None:
-            if canceled.is_set():
-                raise _Failure(_Error.CANCELED, "canceled")
-            steps.append((stage, done, total))
-
-        def run() -> None:
-            try:
-                outcome.set_result(work(progress))
-            except Exception as error:  # It is raised again in the node's own thread.
-                outcome.set_exception(error)
-
-        threading.Thread(target=run, daemon=True).start()
+        job = Job(work)
         while await self._action.goes_on(goal) or not cancelable:
-            while steps:
-                stage, done, total = steps.pop(0)
+            while job.steps:
+                stage, done, total = job.steps.pop(0)
                 goal.publish_feedback(Teach.Feedback(stage=stage, done=done, total=total))
-            if outcome.done():
-                return outcome.result()
-        canceled.set()
-        raise _Failure(_Error.CANCELED, "canceled")
+            if job.outcome.done():
+                return job.outcome.result()
+        job.cancel()
+        raise Failure(_Error.CANCELED, "canceled")
 
     def _inside(self, name: str) -> Path:
         """A path below the photos folder. Links that lead out of it are refused too."""
@@ -160,7 +111,7 @@ class Teacher:
             raise InputError(f"{name}: leads outside the photos folder {root}")
         return path
 
-    def _teach(self, request: Any, photos: Photos | None, progress: Progress) -> Model:
+    def _teach(self, request: Any, path: Path, photos: Photos | None, progress: Progress) -> Model:
         if photos is None:
             options = SourceOptions(
                 read_calibration(self._inside(request.camera)) if request.camera else None,
@@ -181,9 +132,10 @@ class Teacher:
         if request.poses:
             photos = photos.with_pose_file(self._inside(request.poses))
         threads, mask = self._node.setting("threads"), request.mask or "auto"
-        named = mask not in ("auto", "none")
+        named, roi = not is_method(mask), tuple(request.roi.tolist()) if request.roi.any() else None
+        if mask.startswith(f"{LEARNED}:"):
+            mask = f"{LEARNED}:{self._inside(mask.partition(':')[2])}"
         if request.parts:
-            roi = tuple(request.roi.tolist()) if request.roi.any() else None
             region = read_image(self._inside(mask)) if named else None
             return photos.teach_parts(
                 request.name, roi=roi, mask=region, threads=threads, progress=progress
@@ -193,7 +145,10 @@ class Teacher:
             request.name,
             str(self._inside(mask)) if named else mask,
             request.size or None,
-            threads,
-            progress,
-            read_mesh(self._inside(request.mesh), unit) if request.mesh else None,
+            boxes={0: roi} if roi else None,
+            board=request.board or None,
+            add_to=load_model(path) if request.add else None,
+            threads=threads,
+            progress=progress,
+            mesh=read_mesh(self._inside(request.mesh), unit) if request.mesh else None,
         )

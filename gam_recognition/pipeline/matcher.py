@@ -20,13 +20,13 @@ class Matcher:
     ) -> None:
         threads = thread_count(options.threads)
         self.objects = [model.name for model in models]
-        self._regions = RegionMatcher(models, threads, options.max_size, options.match)
+        self.regions = RegionMatcher(models, threads, options.max_size, options.match)
         self._outlines = OutlineMatcher(models, scene or options.outline_scene())
         self.uses_sensors = bool(self._outlines.models)
         self._parts = PartsMatcher(models, threads, options.min_score, options.search)
 
     def __call__(self, frame: Frame, *, track: bool) -> FrameMatches:
-        regions = self._regions.match(frame, track=track)
+        regions = self.regions.match(frame, track=track)
         parts = self._parts.match(frame, track=track)
         outlines = self._outlines.match(frame, track=track)
         return replace(

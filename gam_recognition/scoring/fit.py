@@ -15,7 +15,7 @@ from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.depth import depth_at, fit_plane
 from gam_recognition.geometry.pnp import direct_pose, ransac_pose
 from gam_recognition.geometry.transforms import apply, difference, rigid
-from gam_recognition.model.surface import Surface
+from gam_recognition.model.surface import REPEATED, Surface
 from gam_recognition.scoring import uncertainty
 
 
@@ -31,6 +31,8 @@ class FitOptions:
     """Of the object's span, if that is more."""
     min_agreement: float = 0.7
     """The share of the matches, by weight, within that tolerance."""
+    min_unique: float = 0.03
+    """The share of those, on print that the object has only once."""
     independent_matches: float = 14
     """Neighbouring matches share their pixels and the model's errors, so they count as this few."""
     max_depth_offset: float = 0.04
@@ -59,6 +61,8 @@ class RigidFit:
     depth: DepthCheck | None = None
     matched: "Correspondences | None" = None
     with_depth: bool = False
+    is_repeated: bool = False
+    """Whether it rests only on print that the object has in two places."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +72,7 @@ class Correspondences:
     pixels: Array
     rays: Array
     weights: Array
+    is_unique: Array
 
     def cue(self, sigma: float, as_many_as: float = np.inf) -> _core.Cue:
         weights = self.weights * min(as_many_as / self.weights.sum(), 1)
@@ -128,7 +133,11 @@ def fit_rigid(
     if is_rigid and not with_depth:
         weights = printed.weights / (redundancy * (sigma**2 + printed.errors(pose) ** 2))
         covariance += uncertainty.of_rolling_shutter(printed.points, printed.rays, weights, pose)
-    return RigidFit(pose, information, covariance, is_rigid, check, printed, with_depth)
+    unique = printed.weights @ (agrees & printed.is_unique)
+    is_repeated = unique < options.min_unique * (printed.weights @ agrees)
+    return RigidFit(
+        pose, information, covariance, is_rigid, check, printed, with_depth, is_repeated
+    )
 
 
 def median(values: Array) -> float:
@@ -150,6 +159,7 @@ def _correspondences(
         pixels,
         camera.rays(pixels),
         np.sqrt(weights, dtype=float),
+        samples[measured, 3] < REPEATED - 0.5,
     )
 
 

@@ -1,7 +1,11 @@
 """The rigid pose that the fit of a mesh gives, and how far it can be trusted."""
 
-import numpy as np
+from dataclasses import replace
 
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from gam_recognition.geometry.transforms import rigid
 from gam_recognition.matching.outline_scene import OutlineScene
 from gam_recognition.scoring.candidates import Candidate
 from gam_recognition.scoring.fit import DepthCheck, RigidFit
@@ -26,4 +30,21 @@ def fit_of_outline(own: Candidate, scene: OutlineScene, depth: DepthCheck | None
         covariance[:3, :3] += np.outer(pose[:3, 3], pose[:3, 3]) * _DISTANCE_SHARE**2
     return RigidFit(
         pose, information, covariance, rigid=True, depth=depth, with_depth=scene.depth is not None
+    )
+
+
+def with_print(fit: RigidFit, by_print: RigidFit) -> RigidFit:
+    """A hull is a little too large, so print tells the distance better, and it the tilt."""
+    ours, theirs = fit.camera_from_centre, by_print.camera_from_centre
+    turn = Rotation.from_matrix(theirs[:3, :3] @ ours[:3, :3].T).as_rotvec()
+    gain = fit.covariance @ np.linalg.inv(fit.covariance + by_print.covariance)
+    shift, turn = np.split(gain @ np.append(theirs[:3, 3] - ours[:3, 3], turn), 2)
+    pose = rigid(Rotation.from_rotvec(turn).as_matrix() @ ours[:3, :3], ours[:3, 3] + shift)
+    # Both have the errors of the one model, so the two together are no surer than the better.
+    covariance = 2 * (fit.covariance - gain @ fit.covariance)
+    return replace(
+        fit,
+        camera_from_centre=pose,
+        covariance=(covariance + covariance.T) / 2,
+        is_repeated=by_print.is_repeated,
     )

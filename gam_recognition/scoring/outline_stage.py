@@ -15,7 +15,7 @@ from gam_recognition.scoring.candidates import Candidate, candidates_of, fitted
 from gam_recognition.scoring.group import evidence_of, score_of
 from gam_recognition.scoring.hypothesis import Hypothesis
 from gam_recognition.scoring.identities import Sighting
-from gam_recognition.scoring.outline_pose import fit_of_outline
+from gam_recognition.scoring.outline_pose import fit_of_outline, with_print
 from gam_recognition.scoring.outline_tracks import OutlineTracks
 from gam_recognition.scoring.print_starts import fit_from_print
 from gam_recognition.scoring.rivals import RivalOptions, Winner, choose_winners
@@ -142,7 +142,9 @@ class OutlineStage:
             printed = max((others[index] for index in winner.printed), key=lambda h: h.score)
             hypothesis.matches, hypothesis.configuration = printed.matches, printed.configuration
             hypothesis.score, hypothesis.fit = max(hypothesis.score, printed.score), printed.fit
-        if own.outlines.mesh and scene.frame.camera:
-            depth = hypothesis.fit.depth if hypothesis.fit else None
-            hypothesis.fit = fit_of_outline(own, scene, depth)
+        if (mesh := own.outlines.mesh) and scene.frame.camera:
+            by_print = hypothesis.fit
+            hypothesis.fit = fit_of_outline(own, scene, by_print.depth if by_print else None)
+            if mesh.is_hull and by_print and by_print.rigid:
+                hypothesis.fit = with_print(hypothesis.fit, by_print)
         return hypothesis

@@ -68,7 +68,7 @@ def _refusal(hypothesis: Hypothesis, frame: Frame, options: VerifyOptions) -> st
     if hypothesis.doubt:
         return f"it may be another object: {hypothesis.doubt}"
     by_mesh = hypothesis.silhouette is not None and surface.mesh is not None
-    if by_mesh and hypothesis.is_ambiguous:
+    if (by_mesh and hypothesis.is_ambiguous) or (fit and fit.is_repeated):
         return "this view does not tell the pose from another"
     if fit is None and hypothesis.matches is None:
         return "the model has no mesh; teach it with one, or from placed views all around it"

@@ -1,5 +1,6 @@
-"""Choosing views from a long recording."""
+"""Choosing views from a long recording, or from the camera."""
 
+from collections import deque
 from collections.abc import Iterable
 
 import cv2
@@ -10,16 +11,18 @@ from gam_recognition.base.pixels import Array, shrink, to_grey
 MAX_KEY_VIEWS = 24
 _LEAST_CHANGE = 3.0
 """Mean grey levels between thumbnails. Less is noise, not another view."""
+_NEW_VIEW, _CELLS, _SHARP_SHARE = 20, 30, 0.7
+"""Grey levels, in so many pixels of a thumbnail; and the share of the recent frames' sharpness."""
 
 
 def choose_key_views(frames: Iterable[tuple[int, Array]]) -> list[int]:
     """The numbers of sharp frames that are evenly spread in appearance, not in time."""
     numbers, thumbnails, sharpness = [], [], []
     for number, image in frames:
-        grey = to_grey(shrink(image, 640 / max(image.shape[:2])))
+        thumbnail, sharp = _glance(image)
         numbers.append(number)
-        thumbnails.append(cv2.resize(grey, (32, 24), interpolation=cv2.INTER_AREA))
-        sharpness.append(float(cv2.Laplacian(cv2.GaussianBlur(grey, (3, 3), 0), cv2.CV_32F).var()))
+        thumbnails.append(thumbnail)
+        sharpness.append(sharp)
     if not numbers:
         return []
     change = _LEAST_CHANGE
@@ -31,6 +34,33 @@ def choose_key_views(frames: Iterable[tuple[int, Array]]) -> list[int]:
         rim = (end - start) // 4
         chosen.append(numbers[start + rim + int(np.argmax(sharpness[start + rim : end - rim]))])
     return chosen
+
+
+class KeyViewPicker:
+    """The same for a live camera, where each frame is kept or dropped as it comes."""
+
+    def __init__(self) -> None:
+        self._kept: list[Array] = []
+        self._sharpness: deque[float] = deque(maxlen=15)
+
+    def is_new(self, image: Array) -> bool:
+        thumbnail, sharpness = _glance(image)
+        self._sharpness.append(sharpness)
+        if sharpness < _SHARP_SHARE * np.median(self._sharpness):
+            return False
+        # The object may be a small part of the frame, so only the largest changes count.
+        changes = (np.sort(cv2.absdiff(thumbnail, own), axis=None)[-_CELLS:] for own in self._kept)
+        if any(own.mean() < _NEW_VIEW for own in changes):
+            return False
+        self._kept.append(thumbnail)
+        return True
+
+
+def _glance(image: Array) -> tuple[Array, float]:
+    """A thumbnail, and the sharpness."""
+    grey = to_grey(shrink(image, 640 / max(image.shape[:2])))
+    sharpness = float(cv2.Laplacian(cv2.GaussianBlur(grey, (3, 3), 0), cv2.CV_32F).var())
+    return cv2.resize(grey, (32, 24), interpolation=cv2.INTER_AREA), sharpness
 
 
 def _stretches(thumbnails: list[Array], change: float) -> list[int]:

@@ -34,15 +34,33 @@ def surface_of_mesh(
         raise InputError("the mesh is too thin to be seen")
     bare = _surface(mesh, rendered, np.array(rendered_poses))
     model = Model("mesh", (Part("part_0", tuple(rendered), surface=bare),))
+    placed = _placed(model, photos, poses, threads)
+    mesh = with_symmetries(coloured_by_photos(mesh, photos, placed))
+    views = (*photos, *rendered)
+    return views, _surface(mesh, views, np.concatenate([placed, rendered_poses]))
+
+
+def surface_with_photos(
+    model: Model, photos: Sequence[View], poses: Array | None, threads: int
+) -> Surface:
+    """For the model's views, and then these."""
+    assert model.root.surface and model.root.mesh
+    views = (*model.views, *photos)
+    placed = np.concatenate([model.root.surface.view_poses, _placed(model, photos, poses, threads)])
+    mesh = with_symmetries(coloured_by_photos(model.root.mesh, views, placed))
+    return _surface(mesh, views, placed)
+
+
+def _placed(model: Model, photos: Sequence[View], poses: Array | None, threads: int) -> Array:
+    mesh = model.root.mesh
+    assert mesh
     placed = np.full((len(photos), 4, 4), np.nan) if poses is None else poses.copy()
     for view, pose in zip(photos, placed, strict=True):
         is_given = view.camera and np.isfinite(pose).all()
         if not is_given or overlap_with_mask(mesh, view, np.linalg.inv(pose)) < MIN_OVERLAP:
             found = register(model, view, threads) if view.camera else None
             pose[:] = np.nan if found is None else found
-    mesh = with_symmetries(coloured_by_photos(mesh, photos, placed))
-    views = (*photos, *rendered)
-    return views, _surface(mesh, views, np.concatenate([placed, rendered_poses]))
+    return placed
 
 
 def _surface(mesh: Mesh, views: Sequence[View], poses: Array) -> Surface:

@@ -8,8 +8,9 @@ from scipy import ndimage
 
 from gam_recognition import _core
 from gam_recognition.base.errors import InputError
-from gam_recognition.base.pixels import Array, size_of, to_bgr
+from gam_recognition.base.pixels import Array, rescale_points, size_of, to_bgr
 from gam_recognition.base.records import records
+from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.mesh import (
     MAX_FACES,
     UNKNOWN_COLOUR,
@@ -81,11 +82,16 @@ def overlap_with_mask(mesh: Mesh, view: View, camera_from_object: Array) -> floa
 
 def depth_in(mesh: Mesh, view: View, camera_from_object: Array) -> Array:
     """Of the mesh, behind each pixel of the view; 0 beside it."""
-    assert view.camera
     size = size_of(view.mask)
-    if view.camera.is_pinhole:
+    if view.lens.is_pinhole:
         return mesh.render(camera_from_object, view.matrix, size)[0]
-    rays = view.camera.rays(view.to_photo(np.indices(size).T.reshape(-1, 2)))
+    # Undistortion is slow and smooth, so a few rays stand for all.
+    coarse = (size[0] // 8 + 2, size[1] // 8 + 2)
+    pixels = rescale_points(np.indices(coarse).T.reshape(-1, 2), coarse, size)
+    rays = view.lens.rays(view.to_photo(pixels))
+    pinhole = Camera(size, view.matrix)
+    bend = cv2.resize((rays - pinhole.rays(pixels)).reshape(*coarse[::-1], 2), size)
+    rays = pinhole.rays(np.indices(size).T.reshape(-1, 2)) + bend.reshape(-1, 2)
     low, focal = rays.min(axis=0), max(size) / np.ptp(rays, axis=0).max()
     matrix = np.array([[focal, 0, -focal * low[0]], [0, focal, -focal * low[1]], [0, 0, 1]])
     depth, _ = mesh.render(camera_from_object, matrix, (max(size) + 1, max(size) + 1))

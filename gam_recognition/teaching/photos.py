@@ -2,31 +2,41 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 
-from gam_recognition import _core
 from gam_recognition.base.errors import InputError
-from gam_recognition.base.masks import binary_mask
 from gam_recognition.base.names import check_name
-from gam_recognition.base.pixels import Array, size_of, split_alpha
+from gam_recognition.base.pixels import Array
 from gam_recognition.base.progress import Progress, silent
-from gam_recognition.base.threads import thread_count
+from gam_recognition.base.threads import each, thread_count
 from gam_recognition.geometry.camera import Camera
-from gam_recognition.geometry.units import check_distance, check_size
-from gam_recognition.model.frame import Frame
+from gam_recognition.geometry.units import check_size
 from gam_recognition.model.mesh_file import SourceMesh
 from gam_recognition.model.model import Model, Part
-from gam_recognition.model.view import MAX_VIEWS, Tracks, View
-from gam_recognition.teaching.backdrop import find_object
+from gam_recognition.model.view import MAX_VIEWS, View
+from gam_recognition.teaching import checks
+from gam_recognition.teaching.adding import add_views
+from gam_recognition.teaching.board import OWN_BOARD, Board
+from gam_recognition.teaching.building import Draft, Guide, MisfitError, measure
+from gam_recognition.teaching.cutting import Cutter
+from gam_recognition.teaching.inputs import (
+    Boxes,
+    Inputs,
+    Masks,
+    boxes_by_number,
+    is_method,
+    stack_poses,
+)
+from gam_recognition.teaching.masks.by_depth import table_under
+from gam_recognition.teaching.masks.mending import mended_mask
 from gam_recognition.teaching.mesh_surface import surface_of_mesh
-from gam_recognition.teaching.reconstruction import UnplacedError, reconstruct
+from gam_recognition.teaching.placing import Layout
+from gam_recognition.teaching.reconstruction import Body, UnplacedError
 from gam_recognition.teaching.rendered_views import MAX_RENDERED_VIEWS
-from gam_recognition.teaching.tracks import join_tracks
-from gam_recognition.teaching.views import TooSmallError, make_view
-
-Masks = Literal["auto", "none"] | Sequence[Array]
+from gam_recognition.teaching.survey import Survey
+from gam_recognition.teaching.trials import try_on_photos
+from gam_recognition.teaching.views import TooSmallError
 
 _MIN_FEATURES = 30
 """With fewer in every view, no print could ever be matched."""
@@ -37,161 +47,192 @@ def teach(
     images: Sequence[Array] = (),
     masks: Masks = "auto",
     *,
+    boxes: Boxes | None = None,
+    board: str | None = None,
     mesh: SourceMesh | None = None,
     camera: Camera | Sequence[Camera | None] | None = None,
     depths: Sequence[Array | None] | None = None,
     poses: Sequence[Array | None] | None = None,
     size: float | None = None,
+    add_to: Model | None = None,
     view_names: Sequence[str] | None = None,
     threads: int = 0,
     progress: Progress = silent,
 ) -> Model:
     """Learn an object from grey, BGR or BGRA photos of it, from its `mesh`, or from both.
 
-    `masks` is "auto" (the alpha channel, or else whatever stands out from the backdrop), "none"
-    (the whole photo) or one array per photo that is non-zero on the object.
+    `masks` is "auto" (the alpha channel, or else what all other cues give), "none" (the whole
+    photo), "learned" or "learned:FOLDER" (SAM 2.1), or one array per photo that is non-zero on the
+    object. `boxes` has x, y, width and height of the object for some photos, by number or name.
 
-    For poses in metres, give a mesh; or the `camera` and one of: registered `depths`, of which some
-    may be None; the camera's `poses` in the object's frame, as 4x4 matrices; or the `size` of the
-    object's longest side. A flat object that was photographed once, square on, needs only its size.
-    `camera` may be a list, for photos that are turned in different ways.
+    For poses in metres, give a mesh; or photos on our `board`, or on the one that is named; or the
+    `camera` and one of: registered `depths`, of which some may be None; the camera's `poses`, as
+    4x4 matrices; or the `size` of the object's longest side. A flat object that was photographed
+    once, square on, needs only its size. `camera` may be a list, for photos that are turned in
+    different ways.
+
+    With `add_to`, the photos join those of that model, which keeps its frame and grasp points.
     """
     check_name(name)
-    if isinstance(images, np.ndarray) and images.ndim < 4 and images.shape[-1] <= 4:
-        raise InputError("the photos must be a list, also if there is only one")
-    count = len(images)
-    if not isinstance(mesh, SourceMesh | None):
-        raise InputError("the mesh must be one that read_mesh returns")
-    least, most = (0, MAX_VIEWS - MAX_RENDERED_VIEWS) if mesh else (1, MAX_VIEWS)
-    if not least <= count <= most:
-        raise InputError(f"{name}: teaching takes {least} to {most} photos, not {count}")
-    if mesh and size is not None:
-        raise InputError("the mesh gives the size; do not give it as well")
-    if masks not in ("auto", "none") if isinstance(masks, str) else len(masks) != count:
-        raise InputError(f"{name}: masks must be 'auto', 'none' or one array for each photo")
-    names = view_names or [f"view_{index}" for index in range(count)]
+    count = _count(name, images, mesh, add_to)
+    if size is not None:
+        _check_size(size, mesh=bool(mesh or add_to), others=depths is not None or poses is not None)
+    if not is_method(masks) if isinstance(masks, str) else len(masks) != count:
+        raise InputError(
+            f"{name}: masks must be 'auto', 'none', 'learned' or an array for each photo"
+        )
+    if boxes and not (isinstance(masks, str) and masks != "none"):
+        raise InputError("a box helps to find a mask; do not give masks as well")
+    if board and poses is not None:
+        raise InputError("the board gives the camera's poses; do not give them as well")
+    first = len(add_to.views) if add_to else 0
+    names = view_names or [f"view_{first + index}" for index in range(count)]
     cameras = [camera] * count if isinstance(camera, Camera | None) else camera
     if any(given is not None and len(given) != count for given in (names, cameras, depths, poses)):
         raise InputError(
             f"{name}: view names, cameras, depths and poses must be one for each photo"
         )
-    metric = _check_metric(
-        count, camera is not None, depths is not None, poses is not None and not mesh, size
-    )
-    stacked = _stack(poses)
+    all_depths = [None] * count if depths is None else depths
+    inputs = Inputs(names, images, masks, cameras, all_depths, boxes_by_number(boxes or {}, names))
+    cutter = Cutter(inputs, thread_count(threads), progress)
 
-    views, skipped, threads = [], {}, thread_count(threads)
-    for index, view_name in enumerate(names):
-        progress("views", index, 2 * count)
-        image, mask = images[index], masks if isinstance(masks, str) else masks[index]
-        try:
-            depth = None if depths is None else depths[index]
-            views.append(
-                _learn_view(
-                    view_name,
-                    image,
-                    mask,
-                    cameras[index],
-                    depth,
-                    metric=metric and (count > 1 or depth is not None),
-                )
-            )
-        except TooSmallError as error:
-            skipped[index] = f"{view_name}: {error}"
-        except InputError as error:
-            raise InputError(f"{view_name}: {error}") from None
-    if not views and (skipped or not mesh):
-        raise InputError(skipped[0])
-    if stacked is not None:
-        stacked = np.delete(stacked, list(skipped), axis=0)
-    warnings = [f"skipped {reason}." for reason in skipped.values()]
+    sheet = Board.parse(board) if board else None
+    if not sheet and poses is None and masks != "none" and cutter.shows_own_board():
+        sheet = OWN_BOARD
+    given = cutter.read_board(sheet) if sheet else None if poses is None else stack_poses(poses)
+    is_metric = depths is not None or size is not None or (given is not None and not mesh)
+    if is_metric and not (camera or sheet or (size and count == 1)):
+        raise InputError("a metric model from these photos needs the camera's calibration")
+    if given is not None and depths is None and count < 2 and not (mesh or add_to):
+        raise InputError("camera poses give a metric model only from two photos or more")
+    survey = cutter.survey(given, on_board=bool(sheet))
+    views = cutter.cut(survey)
+    if not views and (cutter.skipped or not mesh):
+        raise InputError(cutter.skipped[0])
 
     try:
-        part = Part("part_0", tuple(views))
-        if mesh:
-            all_views, surface = surface_of_mesh(mesh, views, stacked, threads)
-            part = replace(part, views=all_views, surface=surface)
-        part = replace(part, tracks=_connect(part, threads, progress))
-        _check_visible(part)
-        if metric and not mesh:
-            progress("surface", 2 * count - 1, 2 * count)
-            part = replace(part, surface=reconstruct(views, part.tracks, stacked, size))
-    except UnplacedError as error:
-        # Each view with depth still knows its own size.
-        if depths is None or poses is not None:
-            raise InputError(f"{name}: {error}") from None
-        warnings.append(f"{error}, so there will be no pose.")
+        guide = _guide(cutter, survey, views, size) if is_metric and not mesh else Guide()
+        if add_to:
+            model = replace(add_views(add_to, views, guide, cutter.threads, progress), name=name)
+        elif mesh:
+            placed = None if sheet or given is None else given[[cutter.origins[v] for v in views]]
+            model = _of_mesh(name, mesh, views, placed, cutter)
+        else:
+            model = _of_photos(name, views, guide if is_metric else None, cutter)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    progress("done", 2 * len(part.views), 2 * len(part.views))
-    return Model(name, (part,), warnings=tuple(warnings))
+    progress("trials", 0, 1)
+    warnings = [*(f"skipped {own}." for own in cutter.skipped), *model.warnings]
+    warnings += _doubts(model, cutter)
+    progress("done", 1, 1)
+    return replace(model, warnings=tuple(warnings), is_tested=True)
 
 
-def _connect(part: Part, threads: int, progress: Progress) -> Tracks:
-    if not part.has_print:
-        return Tracks.empty()
-    connector, count = _core.Connector(part.prepare(), threads), len(part.views)
-    for index in range(count):
-        progress("tracks", count + index, 2 * count)
-        connector.explore(index)
-    return join_tracks(connector.consistent_matches())
+def _count(name: str, images: Sequence[Array], mesh: SourceMesh | None, old: Model | None) -> int:
+    if isinstance(images, np.ndarray) and images.ndim < 4 and images.shape[-1] <= 4:
+        raise InputError("the photos must be a list, also if there is only one")
+    if not isinstance(mesh, SourceMesh | None):
+        raise InputError("the mesh must be one that read_mesh returns")
+    if old and (mesh or old.shapes):
+        raise InputError("only photos can be added, and only to a model without joints or shapes")
+    least, most = (0, MAX_VIEWS - MAX_RENDERED_VIEWS) if mesh else (1, MAX_VIEWS)
+    most -= len(old.views) if old else 0
+    if not least <= len(images) <= most:
+        raise InputError(f"{name}: teaching takes {least} to {most} photos, not {len(images)}")
+    return len(images)
 
 
-def _check_visible(part: Part) -> None:
-    if all(len(view.regions) < _MIN_FEATURES and view.mask.all() for view in part.views):
+def _check_size(size: float, *, mesh: bool, others: bool) -> None:
+    check_size(size, "the size")
+    if mesh or others:
+        source = "the mesh or the model gives" if mesh else "depth and camera poses give"
+        raise InputError(f"{source} the size; do not give it as well")
+
+
+def _guide(cutter: Cutter, survey: Survey, views: Sequence[View], size: float | None) -> Guide:
+    numbers = [cutter.origins[view] for view in views]
+
+    def table_in(view: View) -> Array | None:
+        shot = survey.shots[cutter.origins[view]]
+        return None if shot.depth is None else table_under(shot, view.mask_at(shot.size) > 0)
+
+    def mend(body: Body, index: int) -> View:
+        view = body.views[index]
+        if (number := cutter.origins.get(view)) is None or not cutter.is_found[number]:
+            return view
+        try:
+            mended = cutter.view(number, mended_mask(body, index, survey.shots[number]))
+        except TooSmallError:
+            return view
+        # If the new outline leaves the image's edges, it is the pose that is wrong.
+        return mended if checks.open_rim(mended) < checks.open_rim(view) + 0.08 else view
+
+    sensed = [view for view in views if view.depth is not None]
+    sensed = sensed[:: 1 + len(sensed) // 8]
+    shots = [survey.shots[cutter.origins[view]] for view in sensed]
+    masks = [view.mask_at(shot.size) > 0 for view, shot in zip(sensed, shots, strict=True)]
+    if len(shots) > 2 and (offset := checks.depth_offset(shots, masks)):
+        offset *= shots[0].photo_size[0] / shots[0].size[0]
+        raise InputError(
+            f"the edges in the depth images lie {offset:.0f} pixels beside those in the photos; "
+            "use depth that is registered to the colour camera"
+        )
+    tables = each(table_in, views, cutter.threads)
+    guide = Guide(size=size, tables=tables, mend=mend if any(cutter.is_found) else None)
+    if survey.poses is None:
+        return guide
+    if survey.given is None:
+        return replace(guide, layout=Layout(survey.poses[numbers], survey.table), source="motion")
+    layout = Layout(survey.given[numbers], survey.found_table)
+    source = "a board" if survey.on_board else "camera poses"
+    return replace(
+        guide, layout=layout, source=source, frame="board" if survey.on_board else "given"
+    )
+
+
+def _of_mesh(
+    name: str, mesh: SourceMesh, photos: Sequence[View], poses: Array | None, cutter: Cutter
+) -> Model:
+    views, surface = surface_of_mesh(mesh, photos, poses, cutter.threads)
+    draft = Draft.connected(views, surface.view_poses, cutter.threads, cutter.progress)
+    return Model(name, (replace(draft.part, surface=surface),))
+
+
+def _of_photos(name: str, views: Sequence[View], guide: Guide | None, cutter: Cutter) -> Model:
+    if all(len(view.regions) < _MIN_FEATURES and view.mask.all() for view in views):
         raise InputError(
             "the photos have too little texture, and without a mask no outline; show the object "
             "against a backdrop"
         )
+    layout = guide.layout if guide and guide.source != "motion" else None
+    draft = Draft.connected(
+        views, layout.poses if layout else None, cutter.threads, cutter.progress
+    )
+    part: Part | None = None
+    try:
+        part = measure(draft, guide) if guide else None
+    except (UnplacedError, MisfitError) as error:
+        # Each view with depth still knows its own size.
+        with_depth = any(view.depth is not None for view in views)
+        if isinstance(error, UnplacedError) and (layout or not with_depth):
+            raise
+        draft.warnings.append(f"the model has no size, and gives no pose: {error}.")
+    return Model(name, (part or draft.part,), warnings=tuple(draft.warnings))
 
 
-def _check_metric(
-    count: int, calibrated: bool, depth: bool, poses: bool, size: float | None
-) -> bool:
-    if size is not None:
-        check_size(size, "the size")
-    if size is not None and (depth or poses):
-        raise InputError("depth and camera poses give the size; do not give it as well")
-    if not calibrated and (depth or poses or (size and count > 1)):
-        raise InputError("a metric model from these photos needs the camera's calibration")
-    if poses and not depth and count < 2:
-        raise InputError("camera poses give a metric model only from two photos or more")
-    return depth or poses or size is not None
-
-
-def _stack(poses: Sequence[Array | None] | None) -> Array | None:
-    if poses is None:
-        return None
-    if any(pose is not None and np.shape(pose) != (4, 4) for pose in poses):
-        raise InputError("each camera pose must be a 4x4 matrix")
-    stacked = np.array([np.full((4, 4), np.nan) if pose is None else pose for pose in poses], float)
-    # Cameras around an object lie about as far from their middle as from the object.
-    places = stacked[np.isfinite(stacked).all(axis=(1, 2)), :3, 3]
-    if len(places):
-        spread = np.linalg.norm(places - places.mean(axis=0), axis=1)
-        check_distance(float(np.median(spread)), "the list of poses")
-    return stacked
-
-
-def _learn_view(
-    name: str,
-    image: Array,
-    mask: str | Array,
-    camera: Camera | None,
-    depth: Array | None,
-    *,
-    metric: bool,
-) -> View:
-    photo, alpha = split_alpha(image)
-    sensors = Frame.of(photo, camera, depth)
-    if (camera or metric) and sensors.problem:
-        raise InputError(sensors.problem)
-    if not isinstance(mask, str):
-        found = binary_mask(mask, size_of(photo))
-    elif mask == "none":
-        found = np.ones(photo.shape[:2], bool)
-    elif alpha is not None and alpha.min() < 128:
-        found = alpha >= 128
-    else:
-        found = find_object(photo)
-    return make_view(name, photo, found.astype(np.uint8) * np.uint8(255), depth, sensors.camera)
+def _doubts(model: Model, cutter: Cutter) -> list[str]:
+    views, doubts = model.views, []
+    photos = [view for view in views if view in cutter.origins]
+    is_given = model.root.mesh and not model.root.mesh.is_hull
+    if not is_given and (others := checks.strangers(views, model.root.tracks)):
+        names = ", ".join(views[index].name for index in others)
+        doubts.append(f"{names} may show another object. If so, teach it again without that.")
+    by_colour = [v for v in photos if cutter.is_found[cutter.origins[v]] and v.depth is None]
+    rims = [checks.open_rim(view) for view in by_colour[:: 1 + len(by_colour) // 24]]
+    if rims and np.median(rims) > checks.OPTIONS.max_open_rim:
+        doubts.append(
+            "much of the masks' outlines follows no edge. Check them with `gamrec inspect`, and "
+            "if they are wrong, use --mask learned."
+        )
+    shots = {view: cutter.shots[cutter.origins[view]] for view in photos}
+    return doubts + try_on_photos(model, shots, cutter.threads)

@@ -1,4 +1,4 @@
-"""Where the camera stood for each view: by structure from motion, or by aligning depth."""
+"""Where the camera stood for each view, from tracks: by structure from motion, or with depth."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,8 +10,8 @@ from scipy.spatial import cKDTree
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.bundle import adjust
 from gam_recognition.geometry.pnp import ransac_pose
-from gam_recognition.geometry.transforms import align, apply, rigid
-from gam_recognition.geometry.triangulation import Sightings, in_cameras, triangulate
+from gam_recognition.geometry.transforms import apply, rigid
+from gam_recognition.geometry.triangulation import Sightings, triangulate
 
 _MIN_POINTS = 15
 _STARTING_PAIRS = 6
@@ -23,13 +23,13 @@ _APART, _EXPECTED_SHARE = (15, 45), (0.35, 0.08)
 def from_motion(seen: Sightings, views: int) -> Array:
     """Matrices from the object to each camera, up to scale; NaN for views that do not fit."""
     # Two views of one flat face allow a wrong solution, which only further views expose.
-    trials = [_grow(seen, start, _TRIAL_VIEWS) for start in _starts(seen, views)]
+    trials = [grow(seen, start, _TRIAL_VIEWS) for start in _starts(seen, views)]
     if not trials:
         return np.full((views, 4, 4), np.nan)
     best = max(trials, key=lambda cameras: _support(seen, cameras))
     # Where the views come full circle, the errors of all meet, and a wide tolerance closes the gap.
     loose = replace(seen, tolerance=3 * seen.tolerance)
-    return adjust(seen, adjust(loose, _grow(seen, best, views), 20), 30)
+    return adjust(seen, adjust(loose, grow(seen, best, views), 20), 30)
 
 
 def _support(seen: Sightings, cameras: Array) -> float:
@@ -91,7 +91,7 @@ def _starts(seen: Sightings, views: int) -> Iterator[Array]:
             yield adjust(seen, cameras, 6)
 
 
-def _grow(seen: Sightings, cameras: Array, most: int) -> Array:
+def grow(seen: Sightings, cameras: Array, most: int) -> Array:
     """Add the view that sees the most known points, again and again."""
     adjusted = count = int(np.isfinite(cameras[:, 0, 0]).sum())
     while count < most:
@@ -176,12 +176,13 @@ def _degrees_to_nearest(pose: Array, cameras: Array, centre: Array) -> float:
     return float(np.degrees(np.arccos(min((sights[1:] @ sights[0]).max(), 1))))
 
 
-def from_depth(seen: Sightings, depths: Array, views: int) -> Array:
-    """The same in metres, from each sighting's depth. The first view that has any leads."""
-    cameras = np.full((views, 4, 4), np.nan)
+def from_depth(seen: Sightings, depths: Array, views: int, known: Array | None = None) -> Array:
+    """The same in metres, from each sighting's depth. Any `known` cameras lead."""
+    cameras = np.full((views, 4, 4), np.nan) if known is None else known.copy()
     local = np.column_stack([seen.rays * depths[:, None], depths])
     measured = np.isfinite(depths)
-    cameras[np.bincount(seen.view[measured], minlength=views).argmax()] = np.eye(4)
+    if known is None:
+        cameras[np.bincount(seen.view[measured], minlength=views).argmax()] = np.eye(4)
 
     def consensus() -> Array:
         usable = measured & np.isfinite(cameras[seen.view, 0, 0])
@@ -194,15 +195,4 @@ def from_depth(seen: Sightings, depths: Array, views: int) -> Array:
 
     while _place_next(seen, cameras, consensus()):
         pass
-    # Each view in turn moves to the mean of all, which spreads the error around the loop.
-    for _ in range(30):
-        points = consensus()
-        errors = np.linalg.norm(in_cameras(seen, cameras, points) - local, axis=1)
-        for view in np.flatnonzero(np.isfinite(cameras[:, 0, 0])):
-            own = (seen.view == view) & np.isfinite(errors)
-            if own.sum() >= _MIN_POINTS:
-                own &= errors <= 2.5 * np.median(errors[own])
-                cameras[view] = (
-                    align(apply(cameras[view], points[seen.track[own]]), local[own]) @ cameras[view]
-                )
     return cameras

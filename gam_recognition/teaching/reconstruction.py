@@ -1,7 +1,9 @@
-"""From views and tracks to a metric surface, with whatever the user has."""
+"""From placed views to a metric surface."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
 
 import cv2
 import numpy as np
@@ -9,22 +11,30 @@ from scipy.spatial import cKDTree
 
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import Array, size_of
-from gam_recognition.geometry.box import extent, tightest_axes
-from gam_recognition.geometry.camera import Camera
-from gam_recognition.geometry.depth import depth_at
-from gam_recognition.geometry.flat import plane_normal
-from gam_recognition.geometry.transforms import apply, rigid
-from gam_recognition.geometry.triangulation import Sightings, in_cameras, ray_errors, triangulate
-from gam_recognition.geometry.units import check_distance, check_size
-from gam_recognition.model.surface import GRID, Atlas, Surface, map_shape
+from gam_recognition.base.threads import each
+from gam_recognition.geometry.box import extent, standing_axes, tightest_axes
+from gam_recognition.geometry.mesh import Mesh
+from gam_recognition.geometry.planes import heights
+from gam_recognition.geometry.transforms import apply, inverses, rigid
+from gam_recognition.geometry.triangulation import in_cameras, ray_errors, triangulate
+from gam_recognition.model.mesh_file import SourceMesh
+from gam_recognition.model.surface import GRID, REPEATED, Atlas, Surface, map_shape
 from gam_recognition.model.view import Tracks, View
-from gam_recognition.teaching import placement
-from gam_recognition.teaching.hull import carve
-from gam_recognition.teaching.meshes import coloured_by_photos, map_of_mesh
+from gam_recognition.teaching.depth_maps import NEIGHBOURS, DepthMap, pixels_of
+from gam_recognition.teaching.meshes import coloured_by_photos, map_of_mesh, prepare_mesh
+from gam_recognition.teaching.placing import Layout, moved_layout
+from gam_recognition.teaching.sightings import sightings_of
 from gam_recognition.teaching.symmetries import with_symmetries
+from gam_recognition.teaching.volume import Placed, Volume, fuse
 
-_NEIGHBOURS = 12
 _RIGHT_UP_BACK = np.diag([1.0, -1.0, -1.0])
+_MIN_VIEWS, _MIN_DEPTH_VIEWS = 8, 6
+"""For a mesh that is true enough to be searched for."""
+_COPY_REACH = 0.07
+"""Of the object's length."""
+_MAX_OUTSIDE = 0.015
+"""The share of a mask that may lie outside the box."""
+_CORNERS = np.array(list(product((-1, 1), repeat=3)))
 
 
 class UnplacedError(InputError):
@@ -32,220 +42,216 @@ class UnplacedError(InputError):
 
 
 @dataclass(frozen=True, eq=False)
-class _Samples:
-    """Known depths in one view."""
+class Body:
+    """The views' depths and the volume that they give, in the frame and unit of the layout."""
 
-    pixels: Array
-    depths: Array
-    reach: float
-    """How far from a sample, in view pixels, the surface counts as measured."""
+    views: Sequence[View]
+    layout: Layout
+    placed: dict[int, Placed]
+    volume: Volume | None
+    error: float
+    """Of the tracks, in photo pixels."""
+    agreement: Array
+    """For each view, the share of its tracks that fit the poses; NaN if it has too few."""
 
+    @staticmethod
+    def of(
+        views: Sequence[View], tracks: Tracks, layout: Layout, leeway: float, threads: int
+    ) -> "Body":
+        tracks = tracks.where(layout.placed[tracks.owners["view"]])
+        seen, cameras = sightings_of(views, tracks, leeway), inverses(layout.poses)
+        points, agree = triangulate(seen, cameras)
+        depths = in_cameras(seen, cameras, points)[:, 2]
 
-def reconstruct(
-    views: Sequence[View],
-    tracks: Tracks,
-    poses: Array | None,
-    size: float | None,
-) -> Surface:
-    """`poses` are the cameras in the object's frame, NaN where unknown. Depth is in the views."""
-    with_depth = any(view.depth is not None for view in views)
-    seen = _sightings(views, tracks, loose=poses is not None)
-    if poses is not None:
-        cameras = _inverses(poses)
-    elif with_depth:
-        cameras = placement.from_depth(seen, _track_depths(views, tracks), len(views))
-    else:
-        cameras = np.eye(4)[None] if len(views) == 1 else placement.from_motion(seen, len(views))
+        def place(index: int) -> Placed:
+            view, own = views[index], agree & (seen.view == index)
+            depth = DepthMap.of_sensor(view) if view.depth is not None else None
+            if len(views) == 1 and view.depth is None:
+                depth = DepthMap.flat(view)
+            depth = depth or DepthMap.of_tracks(view, tracks.regions["centre"][own], depths[own])
+            return Placed(view, layout.poses[index], depth)
 
-    points, agree = triangulate(seen, cameras)
-    depths = in_cameras(seen, cameras, points)[:, 2]
-    if poses is not None:
-        _check_units(depths[agree], _track_depths(views, tracks)[agree])
-    hull = carve(views, _inverses(cameras)) if poses is not None else None
-    maps = []
-    for index, view in enumerate(views):
-        if view.depth is not None:
-            samples = _measured(view, view.depth)
-        elif len(views) == 1:
-            samples = _flat(view)
-        else:
-            own = agree & (seen.view == index)
-            samples = _Samples(
-                tracks.regions["centre"][own],
-                depths[own],
-                0.08 * cv2.countNonZero(view.mask) ** 0.5,
+        numbers = np.flatnonzero(layout.placed).tolist()
+        placed = each(place, numbers, threads)
+        errors = ray_errors(seen, cameras, points)[agree] * views[0].lens.focal
+        # Tracks between views that are almost the same have no point, but are not wrong.
+        fitting = agree | seen.lacks_parallax(cameras)
+        # Those on plain areas follow glints and shading.
+        is_sure = np.zeros(len(agree), bool)
+        for index, own in zip(numbers, placed, strict=True):
+            x, y = (
+                tracks.regions["centre"][seen.view == index]
+                .clip(0, np.subtract(size_of(own.view.mask), 1))
+                .astype(int)
+                .T
             )
-        if len(samples.depths) < _NEIGHBOURS and hull:
-            maps.append(map_of_mesh(hull, view, _inverses(cameras)[index]))
-            continue
-        if len(samples.depths) < _NEIGHBOURS:
-            cameras[index] = np.nan
-        maps.append(_surface_map(view, samples, cameras[index]))
-    placed = np.flatnonzero(np.isfinite(cameras[:, 0, 0]))
-    cloud = _solid_points(maps, views, cameras)
-    if len(cloud) < _NEIGHBOURS:
-        raise UnplacedError(_advice(with_depth, poses is not None))
+            is_sure[seen.view == index] = own.has_detail[y, x]
+        counts, fits = (
+            np.bincount(seen.view, own, len(views)) for own in (is_sure, is_sure & fitting)
+        )
+        return Body(
+            views,
+            layout,
+            dict(zip(numbers, placed, strict=True)),
+            fuse(placed, layout.table) if placed else None,
+            float(np.sqrt(np.mean(errors**2))) if len(errors) else 0.0,
+            np.where(counts >= 60, fits / np.maximum(counts, 1), np.nan),
+        )
 
-    frame, scale = np.eye(4), 1.0
-    if poses is None:
-        axes = tightest_axes(cloud, cameras[placed[0], :3, :3].T @ _RIGHT_UP_BACK)
-        centre, sides = extent(cloud @ axes)
-        frame = rigid(axes.T, -centre)
-        scale = size / sides.max() if size and not with_depth else 1.0
-    view_poses = frame @ _inverses(cameras)
-    view_poses[:, :3, 3] *= scale
+    @cached_property
+    def mesh(self) -> Mesh | None:
+        return replace(prepare_mesh(self.volume.mesh), is_hull=True) if self.volume else None
+
+    @property
+    def is_surrounded(self) -> bool:
+        with_depth = sum(own.view.depth is not None for own in self.placed.values())
+        enough = len(self.placed) >= _MIN_VIEWS or with_depth >= _MIN_DEPTH_VIEWS
+        return bool(enough and self.volume and self.volume.is_enclosed)
+
+
+def surface_of(body: Body, source: str, size: float | None, frame: str, repeated: Array) -> Surface:
+    """`frame` is "centred"; "kept"; "given", which is kept unless its origin lies far outside
+    the object; or "board", which is centred with z up.
+    `repeated` are points of print that repeats."""
+    views, layout = body.views, body.layout
+    measured = [_measured_map(body, index) for index in range(len(views))]
+    maps = [_completed_map(body, index, grid) for index, grid in enumerate(measured)]
+    is_mapped = np.array([np.isfinite(grid).any() for grid in maps])
+    layout = replace(layout, poses=np.where(is_mapped[:, None, None], layout.poses, np.nan))
+    box = None
+    # A hull is too large wherever no outline touches it, so it is used only if it must be.
+    for own in (measured, maps) if body.is_surrounded else (maps,):
+        if len(cloud := _solid_points(own, body)) >= NEIGHBOURS:
+            box = _box_of(cloud, layout, frame)
+            if _covers(views, box.object_from_layout @ layout.poses, box.centre, box.sides):
+                break
+    if box is None:
+        raise UnplacedError("too little of the object could be measured")
+
+    motion, scale = box.object_from_layout, size / box.sides.max() if size else 1.0
+    layout = moved_layout(layout, motion, scale)
+    copies = cKDTree(repeated) if len(repeated) else None
     for grid in maps:
-        grid[..., :3] = scale * apply(frame, grid[..., :3])
-    errors = ray_errors(seen, cameras, points)
-    errors = errors[errors < seen.tolerance]
-    camera = _camera_of(views[0])
-    error = camera.focal * float(np.sqrt(np.mean(errors**2))) if len(errors) else 0.0
-    source = (
-        "depth"
-        if with_depth
-        else "camera poses"
-        if poses is not None
-        else "motion"
-        if len(views) > 1
-        else "one flat view"
-    )
-    centre, sides = extent(scale * apply(frame, cloud))
-    if size is None:
-        check_size(float(sides.max()), "depth" if with_depth else "the list of poses")
-    if poses is None:
-        hull = carve(views, view_poses)
-    mesh = hull and with_symmetries(coloured_by_photos(hull, views, view_poses))
-    return Surface(tuple(maps), view_poses, camera, centre, sides, error, source, mesh)
-
-
-def _inverses(poses: Array) -> Array:
-    inverses, known = np.full_like(poses, np.nan), np.isfinite(poses).all(axis=(1, 2))
-    inverses[known] = np.linalg.inv(poses[known])
-    return inverses
-
-
-def _camera_of(view: View) -> Camera:
-    """For one photo that is taken square on, the focal length makes no difference."""
-    return view.camera or Camera.usual(view.photo_size)
-
-
-def _check_units(triangulated: Array, measured: Array) -> None:
-    """The depths of the tracks, by the given poses and by the depth images."""
-    if len(triangulated) < _NEIGHBOURS:
-        return
-    check_distance(float(np.median(triangulated)), "the list of poses")
-    ratios = (measured / triangulated)[np.isfinite(measured)]
-    if len(ratios) >= _NEIGHBOURS and not 0.67 < (ratio := np.median(ratios)) < 1.5:
-        raise InputError(
-            f"depth is {ratio:.3g} times what the camera poses give; the poses must be in metres, "
-            "and depth in millimetres or at the given depth scale"
-        )
-
-
-def _advice(with_depth: bool, with_poses: bool) -> str:
-    if with_depth:
-        return "the depth images hold too few measurements on the object"
-    if with_poses:
-        return (
-            "the views do not agree with their poses, which must be the camera's optical frame "
-            "in the object's frame; or the camera moved too little around the object"
-        )
-    return (
-        "the views could not be placed in 3D; take photos from all around, about 30 degrees apart"
+        if copies:
+            cells = np.argwhere(grid[..., 3] > 0.5)
+            gaps, _ = copies.query(
+                grid[tuple(cells.T)][:, :3], 3, distance_upper_bound=_COPY_REACH * box.sides.max()
+            )
+            grid[(*cells[np.isfinite(gaps[:, -1])].T, 3)] = REPEATED
+        grid[..., :3] = scale * apply(motion, grid[..., :3])
+    mesh = None
+    if body.is_surrounded and body.volume:
+        shape = body.volume.mesh
+        mesh = prepare_mesh(SourceMesh(scale * apply(motion, shape.vertices), shape.faces))
+        mesh = with_symmetries(coloured_by_photos(replace(mesh, is_hull=True), views, layout.poses))
+    is_anchored = frame != "centred" and not size and not np.array_equal(motion, np.eye(4))
+    return Surface(
+        tuple(maps),
+        layout.poses,
+        views[0].lens,
+        scale * box.centre,
+        scale * box.sides,
+        body.error,
+        source,
+        mesh,
+        layout.table,
+        np.linalg.inv(motion) if is_anchored else None,
     )
 
 
-def _sightings(views: Sequence[View], tracks: Tracks, *, loose: bool) -> Sightings:
-    """Given poses are never exact, so they get a wider tolerance."""
-    owner = tracks.owners["view"]
-    rays, tolerance = np.zeros((len(owner), 2)), np.zeros(len(owner))
-    for index, view in enumerate(views):
-        camera = _camera_of(view)
-        rays[owner == index] = camera.rays(view.to_photo(tracks.regions["centre"][owner == index]))
-        pixels = max(1.5, 0.006 * max(view.mask.shape)) * (2.5 if loose else 1)
-        tolerance[owner == index] = pixels * view.crop[2] / view.mask.shape[1] / camera.focal
-    numbers, track = np.unique(tracks.owners["track"], return_inverse=True)
-    return Sightings(track, owner, rays, tolerance, len(numbers))
+def covers_masks(views: Sequence[View], surface: Surface) -> bool:
+    """Whether the placed views show nothing of the object outside its box."""
+    return _covers(views, surface.view_poses, surface.centre, surface.size)
 
 
-def _track_depths(views: Sequence[View], tracks: Tracks) -> Array:
-    depths = np.full(len(tracks.owners), np.nan)
-    for index, view in enumerate(views):
-        own = tracks.owners["view"] == index
-        if view.depth is not None:
-            depths[own] = depth_at(view.depth, tracks.regions["centre"][own])
-    return depths
+def _covers(views: Sequence[View], poses: Array, centre: Array, sides: Array) -> bool:
+    corners, outside = centre + (sides / 2 + 0.02 * sides.max()) * _CORNERS, []
+    for view, pose in zip(views, poses, strict=True):
+        if np.isfinite(pose).all():
+            pixels = view.from_photo(view.lens.project(apply(np.linalg.inv(pose), corners)))
+            left, hull = view.mask.copy(), cv2.convexHull(pixels.clip(-1e4, 1e4).astype(np.int32))
+            cv2.fillConvexPoly(left, hull, (0,))
+            outside.append(cv2.countNonZero(left) / cv2.countNonZero(view.mask))
+    return bool(np.percentile(outside, 75) < _MAX_OUTSIDE)
 
 
-def _pixels_of(mask: Array, step: int) -> Array:
-    return np.argwhere(mask[::step, ::step])[:, ::-1] * float(step)
+@dataclass(frozen=True, eq=False)
+class _Box:
+    object_from_layout: Array
+    centre: Array
+    sides: Array
 
 
-def _measured(view: View, depth: Array) -> _Samples:
-    """Depth on the object, without its rim, where sensors mix in the background."""
-    pixels = _pixels_of(cv2.erode(view.mask, np.ones((7, 7), np.uint8)) & (depth > 0), 2)
-    depths = depth_at(depth, pixels)
-    middle = float(np.median(depths)) if len(depths) else 0
-    near = abs(depths - middle) < 1.2 * middle * max(view.crop[2:]) / _camera_of(view).focal
-    return _Samples(pixels[near], depths[near], 6)
+def _box_of(cloud: Array, layout: Layout, frame: str) -> _Box:
+    if layout.table is not None:
+        cloud = _down_to(layout.table, cloud)
+    centre, sides = extent(cloud)
+    if frame == "kept" or (frame == "given" and (abs(centre) - sides / 2).max() < sides.max() / 2):
+        return _Box(np.eye(4), centre, sides)
+    first = layout.poses[layout.placed.argmax(), :3, :3]
+    preferred = {"given": np.eye(3), "board": _RIGHT_UP_BACK}.get(frame, first @ _RIGHT_UP_BACK)
+    if layout.table is None:
+        axes = tightest_axes(cloud, preferred)
+    else:
+        axes = standing_axes(cloud, layout.table[:3], preferred)
+    centre, sides = extent(cloud @ axes)
+    return _Box(rigid(axes.T, -centre), np.zeros(3), sides)
 
 
-def _flat(view: View) -> _Samples:
-    camera = _camera_of(view)
-    rims, _ = cv2.findContours(view.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    normal = plane_normal(view.to_photo(np.concatenate(rims).reshape(-1, 2)), camera)
-    pixels = _pixels_of(view.mask, GRID)
-    return _Samples(
-        pixels, 1 / (camera.lift(view.to_photo(pixels), np.ones(len(pixels))) @ normal), np.inf
-    )
-
-
-def _surface_map(view: View, samples: _Samples, to_camera: Array) -> Array:
-    """Fit a small plane to the samples nearest to each grid point."""
+def _measured_map(body: Body, index: int) -> Array:
+    view, own = body.views[index], body.placed.get(index)
     grid = np.full(map_shape(view.mask), np.nan, np.float32)
-    if np.isnan(to_camera).any():
-        return grid
-    pixels = _pixels_of(cv2.dilate(view.mask, np.ones((2 * GRID + 1,) * 2, np.uint8)), GRID)
-    distances, nearest = cKDTree(samples.pixels).query(pixels, _NEIGHBOURS)
-    values = 1 / samples.depths[nearest]  # Linear in the pixels, on a plane.
-    offsets = (samples.pixels[nearest] - pixels[:, None]) / distances[:, -1:, None]
-    basis = np.concatenate([np.ones((*nearest.shape, 1)), offsets], axis=2)
-    weights = closeness = 1.1 - distances / distances[:, -1:]
-    for _ in range(3):
-        weighted = (basis * weights[..., None]).transpose(0, 2, 1)
-        # The slopes are damped, so that distant samples are not extended steeply.
-        normal = weighted @ basis + np.diag([0, 2e-3, 2e-3]) * weights.sum(axis=1)[:, None, None]
-        planes = np.linalg.solve(normal, weighted @ values[..., None])
-        misfit = abs((basis @ planes)[..., 0] - values)
-        weights = closeness / (
-            1 + (misfit / (2 * np.median(misfit, axis=1, keepdims=True) + 1e-12)) ** 2
-        )
-    depths = 1 / np.maximum(planes[:, 0, 0], values.min() / 2)
-    x, y = (pixels // GRID).astype(int).T
-    grid[y, x, :3] = apply(
-        np.linalg.inv(to_camera), _camera_of(view).lift(view.to_photo(pixels), depths)
-    )
-    grid[y, x, 3] = distances[:, 0] <= samples.reach
+    if own and own.depth:
+        known = np.isfinite(own.depth.depths)
+        pixels = view.to_photo(GRID * np.argwhere(known)[:, ::-1])
+        grid[known, :3] = apply(own.pose, view.lens.lift(pixels, own.depth.depths[known]))
+        grid[known, 3] = own.depth.is_measured[known]
     return grid
 
 
-def _solid_points(maps: Sequence[Array], views: Sequence[View], cameras: Array) -> Array:
+def _completed_map(body: Body, index: int, measured: Array) -> Array:
+    """With the mesh's depth where the view has none of its own, or that lies outside the volume."""
+    own, grid = body.placed.get(index), measured.copy()
+    if not (own and body.is_surrounded and body.mesh and body.volume):
+        return grid
+    of_mesh = map_of_mesh(body.mesh, own.view, own.pose)
+    if not own.depth:
+        return of_mesh
+    stray = np.isfinite(grid[..., 0] + of_mesh[..., 0])
+    stray[stray] = body.volume.beyond(grid[stray, :3]) > 2.5 * body.volume.grid.cell
+    grid[stray] = of_mesh[stray] * (1, 1, 1, 0)
+    return grid
+
+
+def _solid_points(maps: Sequence[Array], body: Body) -> Array:
     """The surface points that lie inside the masks of nearly all placed views."""
-    parts = [np.zeros((0, 3))]
+    parts, views = [np.zeros((0, 3))], body.views
     for grid, view in zip(maps, views, strict=True):
-        pixels = _pixels_of(view.mask, 2 * GRID if len(views) > 4 else GRID).astype(int)
+        pixels = pixels_of(view.mask, 2 * GRID if len(views) > 4 else GRID).astype(int)
         if len(views) == 1:  # The grid alone would miss the rim by up to a step.
             rims, _ = cv2.findContours(view.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
             pixels = np.vstack([pixels, *(rim.reshape(-1, 2) for rim in rims)])
         parts.append(Atlas([grid]).at(0, pixels)[:, :3])
     points = np.concatenate(parts)
     points = points[np.isfinite(points[:, 0])]
+    points = points[:: 1 + len(points) // 60_000]
+    if body.volume and body.volume.is_enclosed:
+        return points[body.volume.beyond(points) < 0.7 * body.volume.grid.cell]
     outside = np.zeros(len(points))
-    for view, to_camera in zip(views, cameras, strict=True):
-        if len(points) and np.isfinite(to_camera).all():
-            camera = _camera_of(view)
-            photo = camera.project(apply(to_camera, points))
-            x, y = np.rint(view.from_photo(photo)).clip(-1, size_of(view.mask)).astype(int).T
-            mask = np.pad(cv2.dilate(view.mask, np.ones((5, 5), np.uint8)), (0, 1))
-            outside += (mask[y, x] == 0) & ((photo >= 0) & (photo < camera.size)).all(axis=1)
-    return points[outside <= np.isfinite(cameras[:, 0, 0]).sum() // 8]
+    for own in body.placed.values() if len(points) else ():
+        view = own.view
+        photo = view.lens.project(apply(np.linalg.inv(own.pose), points))
+        x, y = np.rint(view.from_photo(photo)).clip(-1, size_of(view.mask)).astype(int).T
+        mask = np.pad(cv2.dilate(view.mask, np.ones((5, 5), np.uint8)), (0, 1))
+        outside += (mask[y, x] == 0) & ((photo >= 0) & (photo < view.photo_size)).all(axis=1)
+    return points[outside <= len(body.placed) // 8]
+
+
+def _down_to(table: Array, points: Array) -> Array:
+    """With the lowest points on the table, where depth cannot tell the object from it."""
+    levels = heights(table, points)
+    if np.percentile(levels, 1) > 0.25 * levels.max():
+        return points
+    return points - np.outer(
+        np.where(levels < np.percentile(levels, 1), levels, levels.clip(max=0)), table[:3]
+    )

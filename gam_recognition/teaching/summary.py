@@ -1,6 +1,7 @@
 """Is this a good model? Figures for each view, and advice."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -8,10 +9,12 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from gam_recognition.base.pixels import Array
+from gam_recognition.geometry.transforms import quaternion_of
 from gam_recognition.geometry.units import size_problem
 from gam_recognition.model.model import Model
 from gam_recognition.model.view import View
 from gam_recognition.teaching.parts_summary import describe_parts
+from gam_recognition.teaching.sides import unseen_sides
 
 _MIN_SHARED_TRACKS = 25
 _SMALL_OBJECT = 16**2
@@ -40,13 +43,25 @@ class Summary:
     warnings: tuple[str, ...]
     parts: tuple[str, ...] = ()
     """Lines on the parts and joints, for a model that has them."""
+    unseen: tuple[str, ...] = ()
+    """The sides that no photo shows."""
+    is_tested: bool = False
+
+    @property
+    def verdict(self) -> str:
+        """ "good" if it has passed the tests against its own photos, "doubtful" or "untested"."""
+        return "doubtful" if self.warnings else "good" if self.is_tested else "untested"
 
     def __str__(self) -> str:
         lines = list(self.parts or self._view_lines())
         if self.grasp_points:
             lines.append(f"Grasp points: {', '.join(self.grasp_points)}")
+        if self.unseen:
+            lines.append(f"Never seen: {', '.join(self.unseen)}.")
         lines += [f"Warning: {warning}" for warning in self.warnings]
-        if not self.warnings and not self.parts:
+        if self.verdict == "untested" and not self.parts:
+            lines.append("The model was not tested against its photos; teach it again for that.")
+        if self.verdict == "good":
             check = " Check its size against the object." if self.metric else ""
             lines.append(f"The model looks good.{check}")
         return "\n".join(lines)
@@ -93,7 +108,39 @@ def summarise(model: Model) -> Summary:
         _metric(model),
         marks,
         (*model.warnings, *_warnings(model, views, linked)),
+        unseen=unseen_sides(part),
+        is_tested=model.is_tested,
     )
+
+
+def as_json(model: Model) -> dict[str, Any]:
+    """docs/teaching.md describes the keys."""
+    summary, surface, mesh = summarise(model), model.root.surface, model.root.mesh
+    poses = [None] * len(summary.views) if surface is None else surface.view_poses
+    return {
+        "name": model.name,
+        "verdict": summary.verdict,
+        "warnings": summary.warnings,
+        "size": surface and surface.size.tolist(),
+        "centre": surface and surface.centre.tolist(),
+        "source": surface and surface.source,
+        "frame": surface and _pose(surface.anchor),
+        "has_mesh": mesh is not None,
+        "symmetry": [asdict(own) for own in (mesh.symmetries if mesh else ())],
+        "unseen": summary.unseen,
+        "views": [
+            asdict(v) | {"camera": _pose(p)} for v, p in zip(summary.views, poses, strict=True)
+        ],
+        "grasp_points": summary.grasp_points,
+        "parts": [part.name for part in model.parts if len(part.edges)],
+        "joints": [joint.name for joint in model.joints],
+    }
+
+
+def _pose(matrix: Array | None) -> dict[str, list[float]] | None:
+    if matrix is None or np.isnan(matrix).any():
+        return None
+    return {"position": matrix[:3, 3].tolist(), "orientation": quaternion_of(matrix).tolist()}
 
 
 def _metric(model: Model) -> str:

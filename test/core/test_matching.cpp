@@ -104,7 +104,7 @@ TEST(Connector, MatchesTwoViewsBothWays) {
                                                      view_of(Waves(6).image(120, 120, map))},
                                                     graph_of(2, 120)}),
                       2);
-  connector.explore(0), connector.explore(1);
+  connector.explore(0, {1}), connector.explore(1, {0});
   const auto matches = connector.consistent_matches();
   for (int target : {0, 1}) {
     EXPECT_GT(matches[target].size(), 80u);

@@ -1,14 +1,15 @@
-"""Automatic masks: what stands out from an ordinary backdrop.
+"""Masks by what stands out from an ordinary backdrop.
 
 A backdrop, its folds and the shadows on it change brightness gently and keep their hue. An object
 has sharp edges or another hue. Those clues enclose the object, and a graph cut settles its rim.
 """
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 from scipy import ndimage
 
-from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import Array, shrink, size_of, to_bgr
 
 _WORKING_SIDE = 400
@@ -16,8 +17,26 @@ _BLACK = 25
 """Added before ratios are taken, so that noise in the dark does not count."""
 
 
-def find_object(photo: Array) -> Array:
-    """Return a boolean mask of the one object in an 8-bit photo."""
+@dataclass(frozen=True, eq=False)
+class Standout:
+    mask: Array
+    others: float
+    """The area of all else that stands out, over its own."""
+    cut_off: float
+    """The share of the photo's border that it covers."""
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether this is a photo of one whole object on a backdrop."""
+        return self.others < 0.06 and self.cut_off < 0.03
+
+    @property
+    def is_alone(self) -> bool:
+        return self.others < 0.5
+
+
+def on_backdrop(photo: Array) -> Standout | None:
+    """What stands out most in an 8-bit photo."""
     image = to_bgr(shrink(photo, _WORKING_SIDE / max(photo.shape[:2])))
     smooth = cv2.GaussianBlur(image.astype(np.float32), (0, 0), 0.8) + _BLACK
     rim = np.ones(image.shape[:2], bool)
@@ -25,15 +44,18 @@ def find_object(photo: Array) -> Array:
     rim[width:-width, width:-width] = False
 
     hue, edges = _other_hue(smooth, rim), _sharp_edges(smooth, rim)
-    rough, bridges = _join_pieces(_enclose(hue | edges), rim)
+    enclosed = _enclose(hue | edges)
+    rough, bridges = _join_pieces(enclosed, rim)
     if not 0.002 < rough.mean() < 0.97 or rough[rim].mean() > 0.6:
-        raise InputError(
-            "no object stands out from the backdrop; use a plainer one, give a mask, or use "
-            "the mask 'none' if the object fills the photo"
-        )
+        return None
     mask = _settle(image, smooth, rough, hue | edges | bridges)
     soft = cv2.GaussianBlur(mask.astype(np.uint8) * np.uint8(255), (0, 0), 1)
-    return cv2.resize(soft, size_of(photo), interpolation=cv2.INTER_LINEAR) > 127
+    border = np.concatenate([rough[0], rough[-1], rough[:, 0], rough[:, -1]])
+    return Standout(
+        cv2.resize(soft, size_of(photo), interpolation=cv2.INTER_LINEAR) > 127,
+        float((enclosed & ~rough).sum() / rough.sum()),
+        float(border.mean()),
+    )
 
 
 def _disc(radius: int) -> Array:

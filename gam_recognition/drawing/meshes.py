@@ -1,0 +1,35 @@
+"""A model's mesh from three sides, with the axes of its frame."""
+
+import numpy as np
+
+from gam_recognition.base.pixels import Array
+from gam_recognition.drawing.pen import BLUE, GREEN, RED, WHITE, Pen
+from gam_recognition.geometry.camera import Camera
+from gam_recognition.geometry.transforms import apply, frame_along, rigid
+from gam_recognition.model.mesh_file import SourceMesh
+from gam_recognition.model.model import Model
+
+_SIDES = ((0.6, -1, 0.6), (0.6, 1, 0.6), (-1, 0, -0.4))
+"""To the right, away and up, as the first placed view has them."""
+
+
+def draw_mesh(model: Model, side: int) -> list[Array]:
+    surface, mesh = model.root.surface, model.root.mesh
+    if not (surface and mesh):
+        return []
+    first, camera = surface.view_poses[surface.placed.argmax()], Camera.usual((side, side))
+    up = -first[:3, 1] if surface.table is None else surface.table[:3]
+    pictures = []
+    for sight in -np.array(_SIDES) @ frame_along(up, first[:3, 0]).T:
+        turn = frame_along(sight, np.cross(sight, up))
+        pose = np.linalg.inv(rigid(turn, mesh.box[0] - 2.5 * mesh.radius * turn[:, 2]))
+        seen = SourceMesh(mesh.vertices, mesh.faces).render(camera, pose)
+        pen = Pen(np.full((side, side, 3), 40, np.uint8), 1)
+        pen.canvas[seen.depth > 0] = 60 + 170 * abs(seen.normals @ (0.3, 0.4, 0.866))[:, None]
+        origin, *ends = camera.project(apply(pose, 0.8 * mesh.radius * np.eye(4, 3, -1)))
+        for name, end, ink in zip("xyz", ends, (RED, GREEN, BLUE), strict=True):
+            pen.line(np.array([origin, end]), ink, 2)
+            pen.label(name, end, ink, 0.4)
+        pen.label("mesh", (5, 25), WHITE)
+        pictures.append(pen.canvas)
+    return pictures

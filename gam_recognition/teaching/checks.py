@@ -1,0 +1,209 @@
+"""Whether the views, their masks, their poses and the calibration agree with each other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from gam_recognition.base.pixels import Array, to_bgr
+from gam_recognition.geometry.bundle import adjust
+from gam_recognition.geometry.depth import depth_noise
+from gam_recognition.geometry.transforms import apply, inverses
+from gam_recognition.geometry.triangulation import Sightings
+from gam_recognition.model.surface import GRID
+from gam_recognition.model.view import Tracks, View
+from gam_recognition.teaching.masks.cut import colour_bins, grown, palette, width_of
+from gam_recognition.teaching.meshes import depth_in
+from gam_recognition.teaching.placing import centre_of, median_error
+from gam_recognition.teaching.reconstruction import Body
+from gam_recognition.teaching.shots import Shot
+from gam_recognition.teaching.sightings import depths_of, sightings_of
+
+
+@dataclass(frozen=True)
+class CheckOptions:
+    """Shares of a view's mask, unless said otherwise."""
+
+    rim: float = 0.02
+    """Of the object's width, and a pixel more: what a mask may be off by everywhere."""
+    max_extra: float = 0.15
+    """That the other views rule out."""
+    max_missing: float = 0.2
+    """That the other views add."""
+    max_off_depth: float = 0.4
+    min_agreement: float = 0.48
+    """Of its tracks."""
+    usual: float = 0.4
+    """The factor on those limits for the worse half of the views."""
+    outlier: float = 6
+    """The multiple of the usual extra share from which a view is one."""
+    min_colours: float = 0.5
+    """Of its palette, that the other views have too."""
+    max_open_rim: float = 0.4
+    """Of its outline, along which the image shows no edge."""
+
+
+OPTIONS = CheckOptions()
+_FOCAL_STEP, _OFFSETS = 1.12, 40
+
+
+@dataclass(frozen=True)
+class Misfit:
+    """Of one view with the body, each in multiples of its limit."""
+
+    extra: float = 0
+    missing: float = 0
+    depth: float = 0
+    tracks: float = 0
+
+    @property
+    def worst(self) -> float:
+        return max(self.extra, self.missing, self.depth, self.tracks)
+
+    @property
+    def cause(self) -> str:
+        return {
+            self.missing: "its mask lacks a part of the object",
+            self.extra: "its mask or its pose does not fit the other views",
+            self.depth: "its depth or its pose does not fit the other views",
+            self.tracks: "its print is not where its pose puts it",
+        }[self.worst]
+
+
+def misfits(body: Body) -> dict[int, Misfit]:
+    """For the placed views."""
+    found = {}
+    for index, own in body.placed.items():
+        view, agreement = own.view, np.nan_to_num(body.agreement[index], nan=1)
+        found[index] = Misfit(tracks=(1 - agreement) / (1 - OPTIONS.min_agreement))
+        if not (body.mesh and body.volume) or len(body.placed) < 2:
+            continue
+        camera_from_object = np.linalg.inv(own.pose)
+        depth, mask = depth_in(body.mesh, view, camera_from_object), view.mask > 0
+        distance = apply(camera_from_object, body.mesh.box[0])[2]
+        rim, off_depth = 1 + OPTIONS.rim * width_of(mask), 0.0
+        if own.depth and view.depth is not None:
+            meshed = depth[::GRID, ::GRID]
+            gaps = own.depth.measured[: meshed.shape[0], : meshed.shape[1]] - meshed
+            gaps = gaps[np.isfinite(gaps) & (meshed > 0)]
+            limit = 2 * depth_noise(distance) + 2 * body.volume.grid.cell
+            off_depth = float(np.mean(abs(gaps) > limit)) if len(gaps) > 20 else 0
+        # A volume that ends at what was measured need not fill the masks.
+        extra = (mask & ~grown(depth > 0, rim)).sum() if body.volume.is_enclosed else 0
+        found[index] = replace(
+            found[index],
+            extra=extra / mask.sum() / OPTIONS.max_extra,
+            missing=((depth > 0) & ~grown(mask, rim)).sum() / mask.sum() / OPTIONS.max_missing,
+            depth=off_depth / OPTIONS.max_off_depth,
+        )
+    # Where the others fit closely, less is asked to be an outlier.
+    usual = np.median([own.extra for own in found.values()])
+    strictness = 1 / np.clip(OPTIONS.outlier * usual, 0.55, 1)
+    return {index: replace(own, extra=strictness * own.extra) for index, own in found.items()}
+
+
+def all_disagree(found: dict[int, Misfit]) -> bool:
+    """Whether even the usual view fits badly."""
+    worst = [max(own.extra, own.missing, own.depth, 0.45 * own.tracks) for own in found.values()]
+    return bool(np.percentile(worst, 70) > OPTIONS.usual)
+
+
+def focal_factor(views: Sequence[View], tracks: Tracks, poses: Array) -> float:
+    """By which the calibration's focal length seems too short; 1 if the tracks do not tell."""
+    placed = np.isfinite(poses[:, 0, 0])
+    if placed.sum() < 3:
+        return 1.0
+    tracks = tracks.where(placed[tracks.owners["view"]])
+    tracks = tracks.where(tracks.owners["track"] % (1 + len(tracks.owners) // 12_000) == 0)
+    if len(tracks.owners) < 60 * min(placed.sum(), 24):
+        return 1.0
+    seen, depths = sightings_of(views, tracks, 2.5), depths_of(views, tracks)
+    factors = _FOCAL_STEP ** np.array([-1.0, 0, 1])
+    if np.isfinite(depths).mean() > 0.3:
+        errors = [_stretch(replace(seen, rays=seen.rays / factor), depths) for factor in factors]
+    else:
+        cameras = inverses(poses)
+        distances = cameras[:, 2] @ (*centre_of(views, poses), 1)
+        errors = []
+        for factor in factors:
+            # A longer lens shows the same from farther away.
+            own, start = (
+                replace(seen, rays=seen.rays / factor, tolerance=seen.tolerance / factor),
+                cameras.copy(),
+            )
+            start[:, 2, 3] += (factor - 1) * distances
+            errors.append(median_error(own, adjust(own, start, 8)))
+    if min(errors) > 0.9 * errors[1]:
+        return 1.0
+    low, middle, high = np.square(errors)
+    return float(
+        _FOCAL_STEP ** np.clip((low - high) / max(2 * (low + high - 2 * middle), 1e-12), -3, 3)
+    )
+
+
+def _stretch(seen: Sightings, depths: Array) -> float:
+    """How much the distances between tracks differ from view to view, as a share of them."""
+    points = np.column_stack([seen.rays * depths[:, None], depths])
+    leader = np.unique(seen.track, return_index=True)[1][seen.track]
+    rows = np.flatnonzero(np.isfinite(depths + depths[leader]) & (seen.view != seen.view[leader]))
+    rows = np.random.default_rng(1).permutation(rows)
+    pairs = seen.view[leader[rows]] * (seen.view.max() + 1) + seen.view[rows]
+    rows, pairs = rows[np.argsort(pairs, kind="stable")], np.sort(pairs)
+    here, there = (
+        np.linalg.norm(np.diff(points[own], axis=0), axis=1)[np.diff(pairs) == 0]
+        for own in (rows, leader[rows])
+    )
+    is_long = here > np.median(here)
+    return float(np.minimum(abs(there[is_long] / here[is_long] - 1), 0.1).mean())
+
+
+def depth_offset(shots: Sequence[Shot], masks: Sequence[Array]) -> float:
+    """Pixels by which the edges of depth lie beside those of the images; 0 if they meet."""
+    sums, reach = np.zeros((2 * _OFFSETS + 1,) * 2, np.float32), _OFFSETS
+    for shot, mask in zip(shots, masks, strict=True):
+        assert shot.depth is not None
+        # Holes are the sensor's shadows, which lie behind the edge.
+        depth = np.nan_to_num(shot.depth, nan=9)
+        steps = cv2.morphologyEx(np.log(depth), cv2.MORPH_GRADIENT, np.ones((3, 3))) > 0.04
+        edges = (steps & grown(mask, 15) & ~grown(mask, -reach)).astype(np.float32)
+        if edges.sum() > 50:
+            roots = np.sqrt(cv2.GaussianBlur(shot.image, (0, 0), 1), dtype=np.float32)
+            slopes = cv2.morphologyEx(roots, cv2.MORPH_GRADIENT, np.ones((5, 5))).max(axis=2)
+            padded = cv2.copyMakeBorder(slopes.clip(max=2), *[reach] * 4, cv2.BORDER_REFLECT)
+            x, y, width, height = cv2.boundingRect(edges.astype(np.uint8))
+            window = padded[y : y + height + 2 * reach, x : x + width + 2 * reach]
+            sums += (
+                cv2.matchTemplate(window, edges[y : y + height, x : x + width], cv2.TM_CCORR)
+                / edges.sum()
+            )
+    offsets = np.hypot(*(np.indices(sums.shape) - reach))
+    return float(offsets.flat[sums.argmax()]) if sums.max() > 1.1 * sums[offsets < 8].max() else 0.0
+
+
+def strangers(views: Sequence[View], tracks: Tracks) -> list[int]:
+    """Views that share neither print nor colours with the others."""
+    if len(views) < 4:
+        return []
+    palettes = np.array([palette(colour_bins(to_bgr(v.image)), v.mask) for v in views])
+    roots = np.sqrt(palettes)
+    likeness = (roots @ roots.T - 2 * np.eye(len(views))).max(axis=1)
+    is_tied = tracks.ties(len(views)).max(axis=1) >= 25
+    least = OPTIONS.min_colours * np.median(likeness)
+    return np.flatnonzero(~is_tied & (likeness < least)).tolist()
+
+
+def open_rim(view: View) -> float:
+    """The share of the mask's outline that has much the same colour on both sides."""
+    mask = view.mask > 0
+    reach = max(0.015 * width_of(mask), 1.5)
+    roots = np.dstack([np.sqrt(to_bgr(view.image), dtype=np.float32), np.ones(mask.shape, "f4")])
+    rim = mask & ~grown(mask, -1.4)
+    if rim.sum() < 20:
+        return 0.0
+    inner, outer = (
+        cv2.GaussianBlur(roots * own[..., None], (0, 0), 1.5 * reach)[rim]
+        for own in (grown(mask, -reach), ~grown(mask, reach))
+    )
+    change = inner[:, :3] / (inner[:, 3:] + 1e-6) - outer[:, :3] / (outer[:, 3:] + 1e-6)
+    return float(np.mean(abs(change).max(axis=1) < 0.7))

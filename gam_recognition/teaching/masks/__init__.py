@@ -1,0 +1,1 @@
+"""Where the object is in each photo, from whatever is known."""

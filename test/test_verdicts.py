@@ -1,0 +1,104 @@
+"""A model is called good only if its photos bear it out."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scans
+from scans import PRINTED, has_sides, images, true_masks, true_poses
+from scipy.spatial.transform import Rotation
+
+import gam_recognition as gam
+from gam_recognition.geometry.transforms import rigid
+from gam_recognition.synthetic.render import sensed_depth
+from gam_recognition.synthetic.shapes import can
+
+
+def teach(**changes):
+    shots = scans.around(PRINTED)
+    given = {
+        "images": images(shots),
+        "masks": true_masks(shots),
+        "poses": true_poses(shots),
+        "depths": [sensed_depth(shot, seed) for seed, shot in enumerate(shots)],
+        "camera": shots[0].camera,
+    }
+    return gam.teach("a", **given | {key: change(given[key]) for key, change in changes.items()})
+
+
+def fourth(change):
+    return lambda values: [*values[:3], change(values[3]), *values[4:]]
+
+
+def nothing(_):
+    return None
+
+
+TURN = rigid(Rotation.from_euler("z", 30, degrees=True).as_matrix(), (0, 0, 0))
+STRAY = scans.around(can("tin", 9, 0.03, 0.06))[3]
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"masks": fourth(lambda mask: mask | np.roll(mask, 70, 1)), "depths": nothing},
+        {"masks": fourth(lambda mask: mask & np.roll(mask, 70, 1)), "depths": nothing},
+        {"poses": fourth(lambda pose: TURN @ pose), "depths": nothing},
+        {"depths": fourth(lambda depth: depth + 40 * (depth > 0).astype(depth.dtype))},
+        {
+            "images": fourth(lambda _: STRAY.image),
+            "masks": fourth(lambda _: STRAY.labels == 0),
+            "depths": nothing,
+        },
+    ],
+    ids=["wide mask", "half a mask", "pose", "depth", "stray"],
+)
+def test_one_bad_view_is_dropped_by_name(changes):
+    model = teach(**changes)
+    assert model.warnings[0].startswith("dropped view_3:")
+    assert (len(model.views), has_sides(model)) == (9, True)
+
+
+def longer(camera):
+    return replace(camera, matrix=camera.matrix @ np.diag([1.25, 1.25, 1]))
+
+
+def moved_halfway(poses):
+    return poses[:5] + [rigid(np.eye(3), (0.02, 0.02, 0)) @ pose for pose in poses[5:]]
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"poses": moved_halfway, "depths": nothing},
+        {"camera": longer, "depths": nothing},
+        {"camera": longer, "poses": nothing},
+    ],
+    ids=["moved", "focal length with poses", "focal length with depth"],
+)
+def test_views_that_disagree_give_a_model_without_a_size(changes):
+    model = teach(**changes)
+    assert model.root.surface is None
+    assert "has no size" in model.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [(lambda d: np.roll(d, 25, 1), "registered"), (lambda d: d / np.float32(900), "1.11 times")],
+)
+def test_bad_depth_is_refused(change, cause):
+    with pytest.raises(gam.InputError, match=cause):
+        teach(depths=lambda depths: [*map(change, depths)])
+
+
+def test_masks_with_background_are_found_out_by_painting_the_object_over():
+    shots = scans.around(PRINTED)[:4]
+    masks = [mask | np.roll(mask, 130 * (-1) ** n, 1) for n, mask in enumerate(true_masks(shots))]
+    assert any("painted out" in own for own in gam.teach("a", images(shots), masks).warnings)
+
+
+def test_a_sound_model_is_good_and_an_old_one_untested(tmp_path):
+    assert gam.summarise(gam.load_model(gam.save_model(teach(), tmp_path))).verdict == "good"
+    summary = gam.summarise(gam.load_model(Path(__file__).with_name("format_1") / "box.gam"))
+    assert (summary.verdict, "looks good" in str(summary)) == ("untested", False)
