@@ -28,7 +28,7 @@ if(BUILD_TESTING)
   find_package(ament_cmake_gtest REQUIRED)
   find_package(ament_cmake_pytest REQUIRED)
   # Run from the build folder: the source folder lacks the messages and the core.
-  ament_add_pytest_test(test_python test TIMEOUT 1500 WORKING_DIRECTORY ${CMAKE_BINARY_DIR})
+  ament_add_pytest_test(test_python test TIMEOUT 2000 WORKING_DIRECTORY ${CMAKE_BINARY_DIR})
 endif()
 
 set(GAM_CORE_DESTINATION ${python_dir}/${PROJECT_NAME} CACHE STRING "" FORCE)

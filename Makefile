@@ -46,6 +46,7 @@ format: .dev/ready
 clean:
 	rm -rf .dev
 
-.dev/ready: tools/setup-environment tools/ros-wheels.lock $(wildcard tools/requirements-*.txt)
+.dev/ready: tools/setup-environment tools/ros-wheels.lock tools/requirements-dev.txt \
+    tools/requirements-library.txt
 	tools/setup-environment
 	touch $@

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -140,6 +141,9 @@ def streams(sets: PlainSets) -> None:
 
 
 def piles(sets: PlainSets) -> None:
+    if not find_spec("mujoco"):
+        print("  install mujoco and libosmesa6 for the piles")
+        return
     all_ = [
         own
         for model in sets.solids

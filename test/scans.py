@@ -31,14 +31,18 @@ def turned(shape, count=12, others=()):
     shifts = np.random.default_rng(0).uniform(-0.008, 0.008, (count, 2))
     camera = Viewpoint(0, 30, 0.36, (0, 0, 0.04))
     return [
-        render([Placed(shape, *shift, 10 + 360 * n / count), *others, scenes.table()], camera, seed=n)
+        render(
+            [Placed(shape, *shift, 10 + 360 * n / count), *others, scenes.table()], camera, seed=n
+        )
         for n, shift in enumerate(shifts)
     ]
 
 
 @cache
 def on_board(shape, count=12):
-    page = cv2.resize(np.pad(draw_board(), ((105, 105), (450, 450)), constant_values=255), (1500, 1500))
+    page = cv2.resize(
+        np.pad(draw_board(), ((105, 105), (450, 450)), constant_values=255), (1500, 1500)
+    )
     sheet = Placed(floor(cv2.cvtColor(page, cv2.COLOR_GRAY2BGR), 0.3), z=0.0001)
     cameras = [
         Viewpoint(360 * n / count, 35 + 20 * (n % 2), 0.42, (0, 0, 0.02), (960, 720))

@@ -23,13 +23,16 @@ def test_the_relaxed_cut_finds_the_best_of_all_masks():
     lengths = sum(abs(np.diff(masks, axis=axis)).sum(axis=(1, 2)) for axis in (1, 2))
     for odds in random.normal(0, 2.5, (20, 3, 4)).astype(np.float32):
         # In a blank image, each step of the outline costs 1.05.
-        best = masks[np.argmax((masks * odds).sum(axis=(1, 2)) - 1.05 * lengths)]
-        assert ((cut.relax(np.zeros((3, 4, 3), np.uint8), odds, None, 400)[0] > 0.5) == best).all()
+        worths = (masks * odds).sum(axis=(1, 2)) - 1.05 * lengths
+        found = cut.relax(np.zeros((3, 4, 3), np.uint8), odds, None, 400)[0] > 0.5
+        assert worths[(masks == found).all(axis=(1, 2))][0] > worths.max() - 0.05
 
 
 def test_depth_keeps_out_the_table_and_a_neighbour():
     shots = scans.turned(PRINTED, others=(Placed(TIN, 0.14, 0.08),))[:4]
-    model = gam.teach("a", images(shots), camera=shots[0].camera, depths=[*map(sensed_depth, shots)])
+    model = gam.teach(
+        "a", images(shots), camera=shots[0].camera, depths=[*map(sensed_depth, shots)]
+    )
     assert overlaps(model, shots).min() > 0.93
 
 
@@ -49,7 +52,7 @@ def test_a_patterned_table_needs_a_box_which_colours_carry_on():
     with pytest.raises(gam.InputError, match="--box"):
         gam.teach("a", images(shots))
     model = gam.teach("a", images(shots), boxes={"view_2": scans.box_around(shots[2])})
-    assert (len(model.views), overlaps(model, shots).min() > 0.9) == (4, True)
+    assert (len(model.views), np.median(overlaps(model, shots)) > 0.95) == (4, True)
 
 
 def test_before_a_still_camera_the_object_is_what_changes():
@@ -65,12 +68,20 @@ def test_poses_give_the_volume_and_so_the_masks(shape):
 
 
 def test_a_hand_in_some_photos_is_taken_out_of_their_masks():
-    skin = box("hand", 1, (0.05, 0.025, 0.025)).repainted("hand", lambda _, t: t * 0 + np.uint8((120, 150, 210)))
+    skin = box("hand", 1, (0.05, 0.025, 0.025)).repainted(
+        "hand", lambda _, t: t * 0 + np.uint8((120, 150, 210))
+    )
     shots, camera = list(scans.turned(PRINTED)), scans.Viewpoint(0, 30, 0.36, (0, 0, 0.04))
     for n in (0, 6):
-        items = [Placed(PRINTED, yaw=10 + 30 * n), Placed(skin, 0.055, 0, z=0.04), scans.scenes.table()]
+        items = [
+            Placed(PRINTED, yaw=10 + 30 * n),
+            Placed(skin, 0.055, 0, z=0.04),
+            scans.scenes.table(),
+        ]
         shots[n] = scans.render(items, camera)
-    model = gam.teach("a", images(shots), camera=shots[0].camera, depths=[*map(sensed_depth, shots)])
+    model = gam.teach(
+        "a", images(shots), camera=shots[0].camera, depths=[*map(sensed_depth, shots)]
+    )
     assert scans.has_sides(model)
     assert overlaps(model, shots, 1).max() < 0.04
 

@@ -70,7 +70,10 @@ def test_a_robots_poses_are_refined_and_the_frame_lies_in_the_object():
     ]
     model = with_depth(shots, poses=poses)
     assert worst_view(model, shots)[0] < 0.0015
-    assert (np.array(difference(model.root.surface.anchor, base @ rigid(np.eye(3), CENTRE))) < (0.004, 2)).all()
+    assert (
+        np.array(difference(model.root.surface.anchor, base @ rigid(np.eye(3), CENTRE)))
+        < (0.004, 2)
+    ).all()
     assert np.allclose(model.root.surface.centre, 0)
 
 
@@ -116,12 +119,13 @@ def test_the_same_front_and_back_fold_nothing_and_give_no_wrong_pose(source):
     assert has_sides(model, (0.13, 0.07, 0.18))
     assert worst_view(model, shots)[1] < 2
     recognizer = gam.Recognizer(model)
-    ahead, aside = (
-        recognizer.detect(seen.image, seen.camera).detections[0]
+    (ahead,), (aside,) = (
+        recognizer.detect(seen.image, seen.camera).detections
         for seen in (render([Placed(twin)], Viewpoint(turn, 5, 0.5)) for turn in (180, 130))
     )
     assert "does not tell the pose" in ahead.no_pose_reason
     assert aside.pose
+    assert aside.bbox[2] > 170
 
 
 def test_a_size_is_not_fitted_to_a_part_of_the_object():
@@ -169,7 +173,13 @@ def test_added_views_keep_the_frame_and_the_grasp_points(source):
     def teach(own, poses=None, **options):
         depths = [*map(sensed_depth, own)] if source == "depth" else None
         return gam.teach(
-            "a", images(own), true_masks(own), camera=own[0].camera, depths=depths, poses=poses, **options
+            "a",
+            images(own),
+            true_masks(own),
+            camera=own[0].camera,
+            depths=depths,
+            poses=poses,
+            **options,
         )
 
     half = teach(shots[:4], true_poses(shots[:4]) if source == "poses" else None)

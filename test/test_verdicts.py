@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scans
+from captures import Capture
 from scans import PRINTED, has_sides, images, true_masks, true_poses
 from scipy.spatial.transform import Rotation
 
 import gam_recognition as gam
 from gam_recognition.geometry.transforms import rigid
-from gam_recognition.synthetic.render import sensed_depth
-from gam_recognition.synthetic.shapes import can
+from gam_recognition.synthetic.render import Placed, sensed_depth
+from gam_recognition.synthetic.shapes import can, sheet
 
 
 def teach(**changes):
@@ -46,18 +47,22 @@ STRAY = scans.around(can("tin", 9, 0.03, 0.06))[3]
         {"masks": fourth(lambda mask: mask & np.roll(mask, 70, 1)), "depths": nothing},
         {"poses": fourth(lambda pose: TURN @ pose), "depths": nothing},
         {"depths": fourth(lambda depth: depth + 40 * (depth > 0).astype(depth.dtype))},
-        {
-            "images": fourth(lambda _: STRAY.image),
-            "masks": fourth(lambda _: STRAY.labels == 0),
-            "depths": nothing,
-        },
     ],
-    ids=["wide mask", "half a mask", "pose", "depth", "stray"],
+    ids=["wide mask", "half a mask", "pose", "depth"],
 )
 def test_one_bad_view_is_dropped_by_name(changes):
     model = teach(**changes)
     assert model.warnings[0].startswith("dropped view_3:")
     assert (len(model.views), has_sides(model)) == (9, True)
+
+
+def test_a_stray_photo_of_much_the_same_shape_is_named():
+    model = teach(
+        images=fourth(lambda _: STRAY.image),
+        masks=fourth(lambda _: STRAY.labels == 0),
+        depths=nothing,
+    )
+    assert "view_3 may show another object" in model.warnings[0]
 
 
 def longer(camera):
@@ -83,18 +88,28 @@ def test_views_that_disagree_give_a_model_without_a_size(changes):
     assert "has no size" in model.warnings[0]
 
 
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [(lambda d: np.roll(d, 25, 1), "registered"), (lambda d: d / np.float32(900), "1.11 times")],
-)
-def test_bad_depth_is_refused(change, cause):
-    with pytest.raises(gam.InputError, match=cause):
-        teach(depths=lambda depths: [*map(change, depths)])
+def test_depth_that_disagrees_with_the_poses_is_refused():
+    with pytest.raises(gam.InputError, match=r"1\.11 times"):
+        teach(depths=lambda depths: [depth / np.float32(900) for depth in depths])
 
 
-def test_masks_with_background_are_found_out_by_painting_the_object_over():
+def test_real_depth_that_is_not_registered_is_refused(data):
+    capture = Capture.read(data.root / "scans/turned-figure")[:4]
+    with pytest.raises(gam.InputError, match=r"lie 2\d pixels beside"):
+        replace(capture, depths=[np.roll(depth, 25, 1) for depth in capture.depths]).teach()
+
+
+def test_masks_with_background_are_named():
     shots = scans.around(PRINTED)[:4]
     masks = [mask | np.roll(mask, 130 * (-1) ** n, 1) for n, mask in enumerate(true_masks(shots))]
+    assert "follows no edge in view_" in gam.teach("a", images(shots), masks).warnings[0]
+
+
+def test_print_beside_the_object_is_found_out_by_painting_the_masks_over():
+    mat = Placed(sheet("mat", 3), z=-0.001)
+    shots = scans.around(PRINTED, 24, (mat,), 55)[:3]
+    masks = true_masks(shots)
+    masks[1] = masks[1] | (shots[1].labels == 1)
     assert any("painted out" in own for own in gam.teach("a", images(shots), masks).warnings)
 
 

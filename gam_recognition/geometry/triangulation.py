@@ -20,6 +20,8 @@ class Sightings:
     tolerance: Array
     """The largest error of a ray that is still believed."""
     count: int
+    is_dense: bool = True
+    """Region tracks cover all that two views share. Features give only a part of it."""
 
     def where(self, chosen: Array | slice) -> "Sightings":
         return Sightings(
@@ -28,6 +30,7 @@ class Sightings:
             self.rays[chosen],
             self.tolerance[chosen],
             self.count,
+            self.is_dense,
         )
 
     def sum_by_track(self, values: Array) -> Array:

@@ -21,6 +21,7 @@ from gam_recognition.scoring.identities import Identities
 from gam_recognition.scoring.outline_stage import OutlineStage
 from gam_recognition.scoring.outline_tracks import OutlineTracks
 from gam_recognition.scoring.print_check import PrintCheck
+from gam_recognition.scoring.repeats import join_repeats
 from gam_recognition.scoring.verify import DepthUnit, verify
 
 _NEAR_MISSES = 10
@@ -111,6 +112,7 @@ class Pipeline:
                 hypothesis.fit = fit_rigid(
                     model.root.surface, matches, frame.camera, frame.depth, last, self._options.fit
                 )
+        join_repeats(hypotheses, frame)
 
     def _follow(self, winners: Sequence[Hypothesis], frame: Frame) -> list[Detection]:
         """Give each its id, and carry its state on."""

@@ -1,7 +1,7 @@
 """What the whole photos tell: whether the camera moved, where it stood, and where the table is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -19,6 +19,7 @@ from gam_recognition.teaching.pairs import descriptor_likeness, pairs_by_likenes
 from gam_recognition.teaching.shots import Shot
 
 _FEATURES, _RATIO, _MIN_MATCHES = 1500, 0.8, 20
+_MOST_PLANES = 7
 _TOLERANCE = 2.0
 """Pixels of a shot."""
 _CHANGE, _STILL_SHARE = 0.8, 0.9
@@ -91,7 +92,9 @@ class Landmarks:
             focals.append(shot.camera.focal)
         numbers, track = np.unique(track[kept], return_inverse=True)
         tolerance = _TOLERANCE / np.array(focals)[view[kept]]
-        seen = Sightings(track, view[kept], np.concatenate(rays)[kept], tolerance, len(numbers))
+        seen = Sightings(
+            track, view[kept], np.concatenate(rays)[kept], tolerance, len(numbers), is_dense=False
+        )
         return Landmarks(seen, np.concatenate(depths)[kept], len(shots))
 
     def poses(self) -> Array:
@@ -100,31 +103,33 @@ class Landmarks:
             return np.full((self.views, 4, 4), np.nan)
         if np.isfinite(self.depths).any():
             return inverses(placement.from_depth(self.seen, self.depths, self.views))
-        return inverses(placement.from_motion(self.seen, self.views))
+        cameras = placement.from_motion(self.seen, self.views)
+        if np.isnan(cameras).mean() > 0.1:
+            flat = placement.on_plane(self.seen, self.views)
+            cameras = min(cameras, flat, key=lambda own: np.isnan(own).sum())
+        return inverses(cameras)
 
     def table(self, poses: Array) -> Array | None:
         """The plane on which most of them lie near the place that the cameras look at."""
         if self.seen.count < _MIN_MATCHES or (centre := fixation(poses)) is None:
             return None
-        loose = Sightings(
-            self.seen.track,
-            self.seen.view,
-            self.seen.rays,
-            2 * self.seen.tolerance,
-            self.seen.count,
-        )
+        loose = replace(self.seen, tolerance=2 * self.seen.tolerance)
         points, _ = triangulate(loose, inverses(poses))
         places = poses[np.isfinite(poses[:, 0, 0]), :3, 3]
         distance = np.median(np.linalg.norm(places - centre, axis=1))
         points = points[np.linalg.norm(points - centre, axis=1) < distance]
-        if len(points) < _MIN_MATCHES:
-            return None
-        tolerance = 0.006 * distance
-        plane = facing(largest_plane(points, np.full(len(points), tolerance)), places.mean(axis=0))
-        levels = heights(plane, points) / tolerance
-        # A face of the object has cameras, or the rest of the scene, behind it.
-        is_table = (abs(levels) < 1).sum() > max(_MIN_MATCHES, 2 * (levels < -3).sum())
-        return plane if is_table and heights(plane, places).min() > 0 else None
+        tolerance, left = 0.006 * distance, points
+        for _ in range(_MOST_PLANES):
+            if len(left) < _MIN_MATCHES:
+                break
+            plane = facing(largest_plane(left, np.full(len(left), tolerance)), places.mean(axis=0))
+            on_it = abs(heights(plane, left)) < tolerance
+            # A face of the object has cameras, or the rest of the scene, behind it.
+            behind = (heights(plane, points) < -3 * tolerance).sum()
+            if on_it.sum() > max(_MIN_MATCHES, 2 * behind) and heights(plane, places).min() > 0:
+                return plane
+            left = left[~on_it]
+        return None
 
 
 def _features(shot: Shot) -> tuple[Array, Array]:

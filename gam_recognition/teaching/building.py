@@ -25,6 +25,8 @@ from gam_recognition.teaching.sightings import without_repeats
 from gam_recognition.teaching.tracks import connect
 
 _MOST_DROPPED, _ROUNDS = 1 / 3, 3
+_ONE_SIDE = 20
+"""Degrees."""
 _WORTH_MENDING = 0.35
 _DOUBTFUL_FOCAL, _WRONG_FOCAL = 1.06, 1.1
 
@@ -110,6 +112,12 @@ def measure(draft: Draft, guide: Guide) -> Part:
     trial = replace(draft, warnings=[])
     body = _consistent_body(trial, layout, source, guide)
     draft.progress("surface", 2, 3)
+    apart = degrees_apart(body.layout.poses[body.layout.placed], centre)
+    if len(apart) > 3 and apart.max() < _ONE_SIDE and not guide.layout:
+        trial.warnings.append(
+            "all views show one side, and the size is that of this side. If the object was turned "
+            "and looks the same all around, leave it still and move the camera."
+        )
     if source != "a board":
         trial.warnings += _check_calibration(trial, body.layout)
     try:

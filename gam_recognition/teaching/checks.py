@@ -41,7 +41,8 @@ class CheckOptions:
     min_colours: float = 0.5
     """Of its palette, that the other views have too."""
     max_open_rim: float = 0.4
-    """Of its outline, along which the image shows no edge."""
+    usual_open_rim: float = 0.25
+    """Of its outline, along which the image shows no edge: in any view, and in the usual one."""
 
 
 OPTIONS = CheckOptions()

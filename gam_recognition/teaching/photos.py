@@ -74,6 +74,7 @@ def teach(
     With `add_to`, the photos join those of that model, which keeps its frame and grasp points.
     """
     check_name(name)
+    masks = list(masks) if isinstance(masks, np.ndarray) else masks
     count = _count(name, images, mesh, add_to)
     if size is not None:
         _check_size(size, mesh=bool(mesh or add_to), others=depths is not None or poses is not None)
@@ -179,7 +180,9 @@ def _guide(cutter: Cutter, survey: Survey, views: Sequence[View], size: float | 
         )
     tables = each(table_in, views, cutter.threads)
     guide = Guide(size=size, tables=tables, mend=mend if any(cutter.is_found) else None)
-    if survey.poses is None:
+    # Print and depth place the views as well as the background does, and need no further search.
+    by_itself = np.mean([view.depth is not None and view.is_printed for view in views]) > 0.9
+    if (by_itself and survey.given is None) or survey.poses is None:
         return guide
     if survey.given is None:
         return replace(guide, layout=Layout(survey.poses[numbers], survey.table), source="motion")
@@ -227,12 +230,16 @@ def _doubts(model: Model, cutter: Cutter) -> list[str]:
     if not is_given and (others := checks.strangers(views, model.root.tracks)):
         names = ", ".join(views[index].name for index in others)
         doubts.append(f"{names} may show another object. If so, teach it again without that.")
-    by_colour = [v for v in photos if cutter.is_found[cutter.origins[v]] and v.depth is None]
-    rims = [checks.open_rim(view) for view in by_colour[:: 1 + len(by_colour) // 24]]
-    if rims and np.median(rims) > checks.OPTIONS.max_open_rim:
+    # Depth, or a mesh, tells the outline also where the image does not.
+    flat = [view for view in photos if view.depth is None and not is_given]
+    rims = np.array(each(checks.open_rim, flat, cutter.threads))
+    usual, most = checks.OPTIONS.usual_open_rim, checks.OPTIONS.max_open_rim
+    limit = usual if np.sum(rims > usual) > len(rims) / 2 else most
+    if (rims > limit).any():
+        names = ", ".join(view.name for view, rim in zip(flat, rims, strict=True) if rim > limit)
         doubts.append(
-            "much of the masks' outlines follows no edge. Check them with `gamrec inspect`, and "
-            "if they are wrong, use --mask learned."
+            f"much of the mask's outline follows no edge in {names}. Check it with `gamrec "
+            "inspect`; if it is wrong, give a --box or use --mask learned."
         )
     shots = {view: cutter.shots[cutter.origins[view]] for view in photos}
     return doubts + try_on_photos(model, shots, cutter.threads)

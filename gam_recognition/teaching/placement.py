@@ -32,6 +32,41 @@ def from_motion(seen: Sightings, views: int) -> Array:
     return adjust(seen, adjust(loose, grow(seen, best, views), 20), 30)
 
 
+def on_plane(seen: Sightings, views: int) -> Array:
+    """The same, if most tracks lie on one plane, as on a table. Two views of each are enough."""
+    table, shared = _shared(seen)
+    a, b = divmod(int(np.triu(shared, 1).argmax()), len(shared))
+    best = np.full((views, 4, 4), np.nan)
+    if shared[a, b] < _MIN_POINTS:
+        return best
+    rays, tolerance = _common_rays(table, a, b), float(np.median(seen.tolerance))
+    homography, _ = cv2.findHomography(*rays, cv2.RANSAC, tolerance)
+    normals = () if homography is None else cv2.decomposeHomographyMat(homography, np.eye(3))[3]
+    trials = [
+        _grow_on_plane(seen, views, a, normal.ravel())
+        for normal in normals
+        if np.median(rays[0] @ normal[:2] + normal[2]) > 0
+    ]
+    best = max(trials, key=lambda cameras: _support(seen, cameras), default=best)
+    loose = replace(seen, tolerance=3 * seen.tolerance)
+    return adjust(seen, adjust(loose, best, 20), 30)
+
+
+def _grow_on_plane(seen: Sightings, views: int, first: int, normal: Array) -> Array:
+    """The plane lies one unit from the first camera, along that normal."""
+    cameras, points = np.full((views, 4, 4), np.nan), np.full((seen.count, 3), np.nan)
+    cameras[first], is_done = np.eye(4), np.zeros(views, bool)
+    while True:
+        for view in np.flatnonzero(np.isfinite(cameras[:, 0, 0]) & ~is_done):
+            own, pose = seen.where(seen.view == view), np.linalg.inv(cameras[view])
+            sights = np.column_stack([own.rays, np.ones(len(own.rays))]) @ pose[:3, :3].T
+            lengths = (1 - normal @ pose[:3, 3]) / (sights @ normal)
+            lengths[(lengths < 0) | (lengths > 5)] = np.nan
+            points[own.track], is_done[view] = pose[:3, 3] + lengths[:, None] * sights, True
+        if not _place_next(seen, cameras, points):
+            return cameras
+
+
 def _support(seen: Sightings, cameras: Array) -> float:
     """Sightings beyond the two that any track gets for free, less those that disagree."""
     placed = seen.where(np.isfinite(cameras[seen.view, 0, 0]))
@@ -102,6 +137,9 @@ def grow(seen: Sightings, cameras: Array, most: int) -> Array:
         ):
             break
         count += 1
+        # Among many views, one more adds few points.
+        for _ in range(min(count // 8, most - count)):
+            count += _place_next(seen, cameras, points)
         if count >= 1.25 * adjusted:
             cameras, adjusted = adjust(seen, cameras, 6), count
     return cameras
@@ -161,7 +199,8 @@ def _place_next(seen: Sightings, cameras: Array, points: Array) -> bool:
         # A logo printed on two sides puts a view beside one with which it shares little else.
         share = inliers / len(own.track) * counts[view] / totals[view]
         apart = _degrees_to_nearest(pose, cameras, centre)
-        if share > np.interp(apart, _APART, _EXPECTED_SHARE) and (best is None or share > best[0]):
+        least = np.interp(apart, _APART, _EXPECTED_SHARE) if seen.is_dense else 0
+        if share > least and (best is None or share > best[0]):
             best = share, view, pose
     if best:
         cameras[best[1]] = best[2]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -58,13 +57,13 @@ class Shot:
         inside[int(y) : int(np.ceil(y + height)), int(x) : int(np.ceil(x + width))] = True
         return inside
 
-    @cached_property
+    @property
     def centrality(self) -> Array:
         """1 in the middle of the box or the photo, and 0 at its edge."""
         x, y, width, height = self.box or (0, 0, *self.size)
-        across = ((np.arange(self.size[0]) + 0.5 - x) / width).clip(0, 1)
-        down = ((np.arange(self.size[1]) + 0.5 - y) / height).clip(0, 1)
-        return np.outer(np.sin(np.pi * down), np.sin(np.pi * across)).astype(np.float16)
+        across = ((np.arange(self.size[0], dtype=np.float32) + 0.5 - x) / width).clip(0, 1)
+        down = ((np.arange(self.size[1], dtype=np.float32) + 0.5 - y) / height).clip(0, 1)
+        return np.outer(np.sin(np.pi * down), np.sin(np.pi * across)).clip(0)
 
     def to_photo(self, mask: Array) -> Array:
         soft = cv2.GaussianBlur(mask.astype(np.uint8) * np.uint8(255), (0, 0), 0.7)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import scans
 import trimesh
 from helpers import write_images
 from sensor_msgs.msg import Image, JointState
@@ -161,3 +162,32 @@ def test_the_action_names_the_grasp_points_that_force_loses(robot, root, models)
     result = robot.act(Teach, "teach", name="paper", sources=["cereal"], force=True)
     assert any("grasp point corner" in warning for warning in result.warnings)
     robot.call(ForgetObject, "forget_object", name="paper")
+
+
+def test_frames_are_picked_as_the_object_turns_until_no_side_is_missing(robot):
+    shots = scans.turned(scans.PRINTED)
+
+    def show(shot):
+        robot.frame, robot.depth, robot.calibrated = shot, sensed_depth(shot), True
+
+    def told(condition):
+        return lambda: any(map(condition, robot.heard["teach"]))
+
+    show(shots[0])
+    goal = robot.send(Teach, "teach", name="tea", capture_count=40, capture_by_change=True)
+    result = goal.get_result_async()
+    for count, shot in enumerate(shots, 1):
+        show(shot)
+        robot.until(told(lambda step, n=count: step.done >= n or step.stage != "capture"))
+        if count == 3:
+            robot.until(told(lambda step: any(side.startswith("back") for side in step.missing)))
+    taught = robot.finish(result).result
+    assert (taught.error, taught.model.metric) == (taught.NONE, True), taught.message
+    assert 6 <= taught.model.views <= len(shots)
+    assert "back" not in taught.message
+    robot.depth = None
+    added = robot.act(
+        Teach, "teach", name="tea", capture_count=1, add=True, roi=scans.box_around(shots[-1])
+    )
+    assert added.model.views == taught.model.views + 1
+    robot.call(ForgetObject, "forget_object", name="tea")

@@ -119,7 +119,7 @@ def _part(shot: Shot, pose: Array | None) -> _Parting:
     # Sensors put points in the air between an edge and what lies behind it.
     steps = cv2.morphologyEx(np.nan_to_num(depth), cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
     solid = steps < 2 * _CELL * depth
-    left = solid & ~_on_planes(points, centrality) & shot.in_box[every]
+    left = solid & ~_on_planes(points, centrality, has_box=bool(shot.box)) & shot.in_box[every]
     labels = _clusters(depth, left, shot)
     # The edge of what the sensor covers.
     x, y, width, height = cv2.boundingRect(np.isfinite(depth).astype(np.uint8))
@@ -144,20 +144,23 @@ def _part(shot: Shot, pose: Array | None) -> _Parting:
                 None if pose is None else apply(pose, centre),
             )
         )
-    return _Parting(pieces, labels, points, ~solid)
+    return _Parting(pieces, labels.astype(np.uint16), points.astype(np.float16), ~solid)
 
 
-def _on_planes(points: Array, centrality: Array) -> Array:
+def _on_planes(points: Array, centrality: Array, *, has_box: bool) -> Array:
     """Where the pixels lie on large planes that reach the outer part of the photo."""
     tolerances, found = 1.5 * depth_noise(points[..., 2]), np.zeros(centrality.shape, bool)
-    outer = np.isfinite(points[..., 2]) & (centrality < 0.4)
+    outer = np.isfinite(points[..., 2]) & (centrality < (1e-3 if has_box else 0.4))
     for _ in range(_MOST_PLANES):
         left = (outer & ~found)[::2, ::2]
         if left.mean() < _PLANE_SHARE:
             break
         plane = largest_plane(points[::2, ::2][left], tolerances[::2, ::2][left])
         levels = heights(facing(plane, np.zeros(3)), points) / tolerances
-        # A plane through the object takes only a thin strip of it, which is not joined to the rest.
+        # A neighbour's face may lie in one plane with the object's.
+        if has_box and found.any() and (abs(levels[centrality > 0.7]) < 1).mean() > 0.6:
+            break
+        # A plane through small things takes only thin strips of them.
         wide = cv2.morphologyEx(
             ((levels < 1) & (levels > -3)).astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3))
         )
@@ -196,7 +199,7 @@ def _whole(parting: _Parting, label: int, breadth: float) -> Array:
 
 
 def _some(points: Array) -> Array:
-    return points[:: 1 + len(points) // 300]
+    return points[:: 1 + len(points) // 300].astype(float)
 
 
 def _breadth(points: Array) -> float:
