@@ -118,7 +118,7 @@ def _ycb(data: PhotoSets) -> None:
     figure(
         "ycb, given poses: within 5 cm and 5 degrees, of 28",
         given["good_poses"],
-        least=17,
+        least=20,
         note=f"{given['poses']} published",
     )
     figure("ycb, given poses: off by over 10 cm or 20 degrees", given["wrong_poses"], most=0)

@@ -10,7 +10,8 @@ namespace {
 
 constexpr int kWidth = 163, kHeight = 121;
 const Pinhole kCamera{Vec2(200, 200), Vec2(81, 60)};
-const Tone kRed = tone_of(30, 30, 200);
+
+Tone red() { return tone_of(30, 30, 200); }
 
 Mesh wedge() {
   Mesh mesh;
@@ -51,7 +52,7 @@ Pose pose_at(double x, double angle) {
 }
 
 SharedOutlines coloured(std::shared_ptr<OutlineModel> model) {
-  model->colours = model->greys = ColourHistogram(std::vector<Tone>(100, kRed), 1);
+  model->colours = model->greys = ColourHistogram(std::vector<Tone>(100, red()), 1);
   model->colour_prior = 0.5f;
   return model;
 }
@@ -66,7 +67,7 @@ SharedOutlines of_mesh() {
                v = mesh.vertices[face[2]] - corner;
     const float reach = std::sqrt(uniform(random, 0, 1)), share = uniform(random, 0, 1);
     samples.push_back(
-        {corner + reach * (share * u + (1 - share) * v), u.cross(v).normalized(), kRed});
+        {corner + reach * (share * u + (1 - share) * v), u.cross(v).normalized(), red()});
   }
   Workers workers(2);
   return coloured(std::make_shared<OutlineModel>(mesh, samples, sphere_directions(30), workers));
