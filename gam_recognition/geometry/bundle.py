@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.optimize import least_squares
-from scipy.spatial.transform import Rotation
 
 from gam_recognition.base.pixels import Array
-from gam_recognition.geometry.transforms import cross_matrix
+from gam_recognition.geometry.transforms import cross_matrix, steps_about
 from gam_recognition.geometry.triangulation import Sightings, in_cameras, intersect, triangulate
 
 _SIGHTINGS_PER_VIEW = 80
@@ -57,12 +56,7 @@ class _Problem:
     def split(self, unknowns: Array) -> tuple[Array, Array, Array]:
         """The cameras, the points, and the cameras' changes."""
         changes, points = np.split(unknowns, [len(self._stiffness)])
-        shifts, turns = changes.reshape(-1, 2, 3).transpose(1, 0, 2)
-        steps = np.tile(np.eye(4), (len(self._moving), 1, 1))
-        steps[:, :3, :3] = Rotation.from_rotvec(turns).as_matrix()
-        steps[:, :3, 3] = (
-            shifts + self._pivots - (steps[:, :3, :3] @ self._pivots[..., None])[..., 0]
-        )
+        steps = steps_about(self._pivots, changes.reshape(-1, 6))
         cameras = self._cameras.copy()
         cameras[self._moving] = steps @ cameras[self._moving]
         return cameras, points.reshape(-1, 3), changes

@@ -85,3 +85,11 @@ def fixation(poses: Array, rays: Array | None = None, least_spread: float = 0.02
         return None
     point = np.linalg.solve(across.sum(axis=0), np.einsum("nij,nj->i", across, places))
     return point if np.median(np.sum((point - places) * sights, axis=1)) > 0 else None
+
+
+def steps_about(centres: Array, changes: Array) -> Array:
+    """A motion for each row of a shift and a rotation vector, which turns about its centre."""
+    steps = np.tile(np.eye(4), (len(changes), 1, 1))
+    steps[:, :3, :3] = Rotation.from_rotvec(changes[:, 3:]).as_matrix()
+    steps[:, :3, 3] = changes[:, :3] + centres - (steps[:, :3, :3] @ centres[..., None])[..., 0]
+    return steps

@@ -38,10 +38,6 @@ class Sightings:
         sums = [np.bincount(self.track, column, self.count) for column in columns]
         return np.stack(sums, axis=-1).reshape(self.count, *values.shape[1:])
 
-    def lacks_parallax(self, cameras: Array) -> Array:
-        """For each sighting, whether the rays of its track are too alike to meet in a point."""
-        return intersect(self, cameras, np.ones(len(self.track)))[1][self.track] < _MIN_PARALLAX
-
 
 def in_cameras(seen: Sightings, cameras: Array, points: Array) -> Array:
     """Each sighting's point in its camera. `cameras` are 4x4 matrices from the object's frame."""

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.planes import moved_plane
-from gam_recognition.geometry.transforms import align, apply, rigid
+from gam_recognition.geometry.transforms import align, apply, rigid, steps_about
 from gam_recognition.geometry.triangulation import Sightings
 from gam_recognition.teaching.clouds import Cloud, agreement, moved
 from gam_recognition.teaching.pairs import degrees_apart, nearest_pairs, steps_apart
@@ -174,20 +174,13 @@ def _equations(scan: Scan, pair: Pair, motions: Array, gate: float) -> tuple[Arr
     return weighted @ slopes, (weighted @ errors[..., None])[..., 0]
 
 
-def _steps(changes: Array, centre: Array) -> Array:
-    steps = np.tile(np.eye(4), (len(changes), 1, 1))
-    steps[:, :3, :3] = Rotation.from_rotvec(changes[:, 3:]).as_matrix()
-    steps[:, :3, 3] = changes[:, :3] + centre - steps[:, :3, :3] @ centre
-    return steps
-
-
 def _fit_pair(scan: Scan, pair: Pair, motions: Array) -> Array:
     target = scan.cloud(pair[1])
     damping = np.diag(np.repeat([1, target.radius**2], 3))
     for gate in _GATES if len(motions) > 1 else _GATES[3:]:
         hessians, gradients = _equations(scan, pair, motions, gate)
         changes = -np.linalg.solve(hessians + damping, gradients[..., None])[..., 0]
-        motions = _steps(changes, target.centre) @ motions
+        motions = steps_about(target.centre, changes) @ motions
     return motions
 
 
@@ -225,7 +218,7 @@ def refine(scan: Scan, poses: Array, *, given: bool) -> Array:
         changes = -np.linalg.solve(system, (gradient + given * holds * offsets).ravel()).reshape(
             -1, 6
         )
-        poses[views], offsets = _steps(changes, centre) @ poses[views], offsets + changes
+        poses[views], offsets = steps_about(centre, changes) @ poses[views], offsets + changes
     return poses
 
 

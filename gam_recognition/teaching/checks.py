@@ -6,15 +6,17 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from gam_recognition.base.pixels import Array, to_bgr
+from gam_recognition.base.pixels import Array, size_of, to_bgr
 from gam_recognition.geometry.bundle import adjust
 from gam_recognition.geometry.depth import depth_noise
+from gam_recognition.geometry.pnp import ransac_pose
 from gam_recognition.geometry.transforms import apply, inverses
-from gam_recognition.geometry.triangulation import Sightings
+from gam_recognition.geometry.triangulation import Sightings, ray_errors
 from gam_recognition.model.surface import GRID
 from gam_recognition.model.view import Tracks, View
 from gam_recognition.teaching.masks.cut import colour_bins, grown, palette, width_of
 from gam_recognition.teaching.meshes import depth_in
+from gam_recognition.teaching.pairs import degrees_apart
 from gam_recognition.teaching.placing import centre_of, median_error
 from gam_recognition.teaching.reconstruction import Body
 from gam_recognition.teaching.shots import Shot
@@ -32,8 +34,8 @@ class CheckOptions:
     max_missing: float = 0.2
     """That the other views add."""
     max_off_depth: float = 0.4
-    min_agreement: float = 0.48
-    """Of its tracks."""
+    max_stray: float = 0.6
+    """Of its links to near views."""
     usual: float = 0.4
     """The factor on those limits for the worse half of the views."""
     outlier: float = 6
@@ -46,6 +48,7 @@ class CheckOptions:
 
 
 OPTIONS = CheckOptions()
+_LINK_DEGREES, _MIN_LINKS = (8, 55), 60
 _FOCAL_STEP, _OFFSETS = 1.12, 40
 
 
@@ -74,10 +77,9 @@ class Misfit:
 
 def misfits(body: Body) -> dict[int, Misfit]:
     """For the placed views."""
-    found = {}
+    found, stray = {}, _stray_tracks(body)
     for index, own in body.placed.items():
-        view, agreement = own.view, np.nan_to_num(body.agreement[index], nan=1)
-        found[index] = Misfit(tracks=(1 - agreement) / (1 - OPTIONS.min_agreement))
+        view, found[index] = own.view, Misfit(tracks=stray[index] / OPTIONS.max_stray)
         if not (body.mesh and body.volume) or len(body.placed) < 2:
             continue
         camera_from_object = np.linalg.inv(own.pose)
@@ -101,12 +103,38 @@ def misfits(body: Body) -> dict[int, Misfit]:
     # Where the others fit closely, less is asked to be an outlier.
     usual = np.median([own.extra for own in found.values()])
     strictness = 1 / np.clip(OPTIONS.outlier * usual, 0.55, 1)
-    return {index: replace(own, extra=strictness * own.extra) for index, own in found.items()}
+    for index, own in found.items():
+        # Sparse print may match wrongly as a whole, so then the outline must be off as well.
+        least = 1 if body.views[index].is_printed else 0.4
+        weight = max(min(4 * strictness * own.extra, 1.3), least)
+        found[index] = replace(own, extra=strictness * own.extra, tracks=weight * own.tracks)
+    return found
+
+
+def _stray_tracks(body: Body) -> Array:
+    """For each view, the share of its links to near views that do not fit the poses.
+
+    Links on plain areas follow glints, and those to distant views may join sides that look alike.
+    """
+    tracks, seen, cameras = body.tracks, body.seen, inverses(body.layout.poses)
+    apart = degrees_apart(body.layout.poses, centre_of(body.views, body.layout.poses))
+    apart = apart[tracks.leaders, seen.view]
+    counts = (apart > _LINK_DEGREES[0]) & (apart < _LINK_DEGREES[1])
+    for index, own in body.placed.items():
+        rows, corner = seen.view == index, np.subtract(size_of(own.view.mask), 1)
+        x, y = tracks.regions["centre"][rows].clip(0, corner).astype(int).T
+        counts[rows] &= own.has_detail[y, x]
+    fits = ray_errors(seen, cameras, body.points) < seen.tolerance
+    fits &= fits[np.unique(seen.track, return_index=True)[1]][seen.track]
+    ends = np.concatenate([seen.view[counts], tracks.leaders[counts]])
+    links = np.bincount(ends, minlength=len(cameras))
+    stray = np.bincount(ends, np.tile(~fits[counts], 2), len(cameras))
+    return np.where(links >= _MIN_LINKS, stray / np.maximum(links, 1), 0)
 
 
 def all_disagree(found: dict[int, Misfit]) -> bool:
     """Whether even the usual view fits badly."""
-    worst = [max(own.extra, own.missing, own.depth, 0.45 * own.tracks) for own in found.values()]
+    worst = [max(own.extra, own.missing, own.depth, own.tracks / 2) for own in found.values()]
     return bool(np.percentile(worst, 70) > OPTIONS.usual)
 
 

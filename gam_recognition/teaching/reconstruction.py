@@ -16,7 +16,7 @@ from gam_recognition.geometry.box import extent, standing_axes, tightest_axes
 from gam_recognition.geometry.mesh import Mesh
 from gam_recognition.geometry.planes import heights
 from gam_recognition.geometry.transforms import apply, inverses, rigid
-from gam_recognition.geometry.triangulation import in_cameras, ray_errors, triangulate
+from gam_recognition.geometry.triangulation import Sightings, in_cameras, ray_errors, triangulate
 from gam_recognition.model.mesh_file import SourceMesh
 from gam_recognition.model.surface import GRID, REPEATED, Atlas, Surface, map_shape
 from gam_recognition.model.view import Tracks, View
@@ -51,8 +51,10 @@ class Body:
     volume: Volume | None
     error: float
     """Of the tracks, in photo pixels."""
-    agreement: Array
-    """For each view, the share of its tracks that fit the poses; NaN if it has too few."""
+    tracks: Tracks
+    seen: Sightings
+    points: Array
+    """Of the tracks between placed views."""
 
     @staticmethod
     def of(
@@ -74,28 +76,15 @@ class Body:
         numbers = np.flatnonzero(layout.placed).tolist()
         placed = each(place, numbers, threads)
         errors = ray_errors(seen, cameras, points)[agree] * views[0].lens.focal
-        # Tracks between views that are almost the same have no point, but are not wrong.
-        fitting = agree | seen.lacks_parallax(cameras)
-        # Those on plain areas follow glints and shading.
-        is_sure = np.zeros(len(agree), bool)
-        for index, own in zip(numbers, placed, strict=True):
-            x, y = (
-                tracks.regions["centre"][seen.view == index]
-                .clip(0, np.subtract(size_of(own.view.mask), 1))
-                .astype(int)
-                .T
-            )
-            is_sure[seen.view == index] = own.has_detail[y, x]
-        counts, fits = (
-            np.bincount(seen.view, own, len(views)) for own in (is_sure, is_sure & fitting)
-        )
         return Body(
             views,
             layout,
             dict(zip(numbers, placed, strict=True)),
             fuse(placed, layout.table) if placed else None,
             float(np.sqrt(np.mean(errors**2))) if len(errors) else 0.0,
-            np.where(counts >= 60, fits / np.maximum(counts, 1), np.nan),
+            tracks,
+            seen,
+            points,
         )
 
     @cached_property
