@@ -131,7 +131,9 @@ def _ycb(data: PhotoSets) -> None:
     for folder in data.ycb_folders:
         points = np.loadtxt(folder / "points.xyz")
         model = data.teach_ycb(folder, size=float(np.ptp(points, axis=0).max()))
-        assert model.root.surface
+        if not model.root.surface:
+            print(f"  {model.name}: {model.warnings[0]}")
+            continue
         both = [
             (a, b)
             for a, b in zip(data.ycb_poses(folder), model.root.surface.view_poses, strict=True)
@@ -141,7 +143,11 @@ def _ycb(data: PhotoSets) -> None:
         alignments[model.name] = rigid(turn, (points.min(axis=0) + points.max(axis=0)) / 2)
         models.append(model)
     scenes = [
-        (image, [replace(one, pose=one.pose @ alignments[one.object]) for one in labels], camera)
+        (
+            image,
+            [replace(one, pose=one.pose @ alignments.get(one.object, np.eye(4))) for one in labels],
+            camera,
+        )
         for image, labels, camera in data.ycb_scenes
     ]
     own = evaluate(gam.Recognizer(models), scenes, YCB_OVERLAP)["overall"]

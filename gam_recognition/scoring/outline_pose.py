@@ -40,11 +40,10 @@ def with_print(fit: RigidFit, by_print: RigidFit) -> RigidFit:
     gain = fit.covariance @ np.linalg.inv(fit.covariance + by_print.covariance)
     shift, turn = np.split(gain @ np.append(theirs[:3, 3] - ours[:3, 3], turn), 2)
     pose = rigid(Rotation.from_rotvec(turn).as_matrix() @ ours[:3, :3], ours[:3, 3] + shift)
-    # Both have the errors of the one model, so the two together are no surer than the better.
-    covariance = 2 * (fit.covariance - gain @ fit.covariance)
+    # Both have the errors of the one model, so the two together are no surer than either.
     return replace(
         fit,
         camera_from_centre=pose,
-        covariance=(covariance + covariance.T) / 2,
+        covariance=(fit.covariance + by_print.covariance) / 2,
         is_repeated=by_print.is_repeated,
     )
