@@ -15,7 +15,7 @@ YCB_OVERLAP = 0.2
 
 def run(data: PhotoSets) -> None:
     ours = gam.Recognizer(data.toys)
-    _counts("ETHZ Toys", evaluate(ours, data.toy_scenes)["overall"], 42, 0)
+    _counts("ETHZ Toys", evaluate(ours, data.toy_scenes)["overall"], 43, 0)
     for name, change in VARIANTS.items():
         scenes = [(change(image), labels, None) for image, labels, _ in data.toy_scenes]
         _counts(f"ETHZ Toys, {name}", evaluate(ours, scenes)["overall"], 38, 1)
@@ -25,7 +25,7 @@ def run(data: PhotoSets) -> None:
     _counts(
         f"ycb, at an overlap of {YCB_OVERLAP}",
         evaluate(gam.Recognizer(data.ycb), data.ycb_scenes, YCB_OVERLAP)["overall"],
-        19,
+        26,
         0,
     )
     for name, models, others in (

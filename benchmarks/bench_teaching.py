@@ -1,7 +1,6 @@
 """Teaching from real captures: sizes, poses, masks and cost"""
 
 import json
-import resource
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from importlib.util import find_spec
@@ -13,7 +12,7 @@ import cv2
 import numpy as np
 from captures import BOARD, Capture, errors_at, view_poses
 from photo_sets import PhotoSets
-from report import figure, timed
+from report import figure, resident_megabytes, timed
 
 import gam_recognition as gam
 from gam_recognition.base.pixels import Array, size_of
@@ -143,7 +142,7 @@ def _teach_orbit(count: int, options: dict[str, Any]) -> tuple[float, float, str
         depths.append(sensed_depth(seen, index))
     options = options or {"depths": depths}
     model, ms = timed(lambda: gam.teach("a", images, camera=seen.camera, **options))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    peak = resident_megabytes(peak=True) / 1024
     return ms / 1000, peak, gam.summarise(model).verdict
 
 

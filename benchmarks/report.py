@@ -40,6 +40,6 @@ def timed(call: Callable[..., T], *arguments: object) -> tuple[T, float]:
     return result, 1000 * (time.perf_counter() - start)
 
 
-def resident_megabytes(process: int | str = "self") -> float:
+def resident_megabytes(process: int | str = "self", *, peak: bool = False) -> float:
     status = Path(f"/proc/{process}/status").read_text()
-    return int(status.split("VmRSS:")[1].split()[0]) / 1024
+    return int(status.split("VmHWM:" if peak else "VmRSS:")[1].split()[0]) / 1024

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import cv2
 import numpy as np
 import pytest
+import trimesh
 from helpers import camera_records, write_bag, write_camera, write_images
 
 import gam_recognition as gam
@@ -18,6 +19,7 @@ from gam_recognition.geometry.transforms import quaternion_of
 from gam_recognition.nodes.parameters import NODES
 from gam_recognition.synthetic import mechanisms
 from gam_recognition.synthetic.render import sensed_depth
+from gam_recognition.synthetic.solids import SOLIDS, mesh_of
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -42,6 +44,8 @@ def user_files(tmp_path_factory, photos, sweep):
     (root / "truth.csv").write_text("frame,object\n0,mug\n1,mug\n2,mug\n")
     write_images(root / "arm/examples", [mechanisms.posed(arm, seed).image for seed in range(6)])
     cv2.imwrite(str(root / "arm/model.png"), mechanisms.model_image(arm))
+    bracket = mesh_of(SOLIDS["bracket"])
+    trimesh.Trimesh(1000 * bracket.vertices, bracket.faces).export(root / "bracket.stl")
     return root
 
 

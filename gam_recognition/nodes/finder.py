@@ -26,7 +26,9 @@ class Finder:
         self._action = Action(node, FindObject, "find_object", self._execute)
 
     def offer(self, detections: Any) -> None:
-        self.clock.add(age_of(self._node, detections.header) - sum(detections.stats.ms) / 1000)
+        # Simulated time need not pass while a frame is processed.
+        spent = 0 if self._node.setting("use_sim_time") else sum(detections.stats.ms) / 1000
+        self.clock.add(age_of(self._node, detections.header) - spent)
         for inbox in self._inboxes.values():
             inbox.append(detections)
 

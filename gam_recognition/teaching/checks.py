@@ -9,7 +9,6 @@ import numpy as np
 from gam_recognition.base.pixels import Array, size_of, to_bgr
 from gam_recognition.geometry.bundle import adjust
 from gam_recognition.geometry.depth import depth_noise
-from gam_recognition.geometry.pnp import ransac_pose
 from gam_recognition.geometry.transforms import apply, inverses
 from gam_recognition.geometry.triangulation import Sightings, ray_errors
 from gam_recognition.model.surface import GRID
