@@ -27,7 +27,8 @@ class Finder:
 
     def offer(self, detections: Any) -> None:
         # Simulated time need not pass while a frame is processed.
-        spent = 0 if self._node.setting("use_sim_time") else sum(detections.stats.ms) / 1000
+        is_simulated = self._node.get_parameter("use_sim_time").value
+        spent = 0 if is_simulated else sum(detections.stats.ms) / 1000
         self.clock.add(age_of(self._node, detections.header) - spent)
         for inbox in self._inboxes.values():
             inbox.append(detections)

@@ -102,11 +102,13 @@ def misfits(body: Body) -> dict[int, Misfit]:
     # Where the others fit closely, less is asked to be an outlier.
     usual = np.median([own.extra for own in found.values()])
     strictness = 1 / np.clip(OPTIONS.outlier * usual, 0.55, 1)
-    for index, own in found.items():
+    for index, misfit in found.items():
         # Sparse print may match wrongly as a whole, so then the outline must be off as well.
         least = 1 if body.views[index].is_printed else 0.4
-        weight = max(min(4 * strictness * own.extra, 1.3), least)
-        found[index] = replace(own, extra=strictness * own.extra, tracks=weight * own.tracks)
+        weight = max(min(4 * strictness * misfit.extra, 1.3), least)
+        found[index] = replace(
+            misfit, extra=strictness * misfit.extra, tracks=weight * misfit.tracks
+        )
     return found
 
 
