@@ -117,3 +117,27 @@ def test_a_sound_model_is_good_and_an_old_one_untested(tmp_path):
     assert gam.summarise(gam.load_model(gam.save_model(teach(), tmp_path))).verdict == "good"
     summary = gam.summarise(gam.load_model(Path(__file__).with_name("format_1") / "box.gam"))
     assert (summary.verdict, "looks good" in str(summary)) == ("untested", False)
+
+
+def test_depth_without_measurements_gives_no_size():
+    shots = scans.around(PRINTED)[:4]
+    empty = [np.zeros((480, 640), np.uint16)] * 4
+    model = gam.teach("a", images(shots), true_masks(shots), camera=shots[0].camera, depths=empty)
+    assert model.root.surface is None
+    assert "too few measurements" in model.warnings[0]
+
+
+def test_views_that_are_all_alike_are_named_as_such():
+    shot = scans.around(PRINTED)[1]
+    model = gam.teach("a", [shot.image] * 4, camera=shot.camera, depths=[sensed_depth(shot)] * 4)
+    assert has_sides(model)
+    assert model.warnings[0].startswith("all views show one side")
+
+
+def test_an_added_photo_without_a_calibration_is_not_placed():
+    shots = scans.around(PRINTED)
+    old = gam.teach(
+        "a", images(shots[:2]), camera=shots[0].camera, depths=[*map(sensed_depth, shots[:2])]
+    )
+    model = gam.teach("a", images(shots[2:3]), true_masks(shots[2:3]), add_to=old)
+    assert model.root.surface.placed.tolist() == [True, True, False]

@@ -97,11 +97,15 @@ class Landmarks:
         )
         return Landmarks(seen, np.concatenate(depths)[kept], len(shots))
 
+    @property
+    def has_depth(self) -> bool:
+        return bool(np.isfinite(self.depths).any())
+
     def poses(self) -> Array:
         """Of the cameras, NaN where unknown; in metres if there is depth."""
         if self.seen.count < _MIN_MATCHES:
             return np.full((self.views, 4, 4), np.nan)
-        if np.isfinite(self.depths).any():
+        if self.has_depth:
             return inverses(placement.from_depth(self.seen, self.depths, self.views))
         cameras = placement.from_motion(self.seen, self.views)
         if np.isnan(cameras).mean() > 0.1:

@@ -104,6 +104,9 @@ def measure(draft: Draft, guide: Guide) -> Part:
     """The part with its surface. Views that do not fit leave the `draft`."""
     draft.progress("placing", 0, 3)
     layout, source = _place(draft, guide)
+    if len(draft.views) > 1:
+        is_calibrated = np.array([bool(view.camera) for view in draft.views])
+        layout = replace(layout, poses=np.where(is_calibrated[:, None, None], layout.poses, np.nan))
     if not layout.placed.any():
         raise UnplacedError(_advice(source))
     centre = placing.centre_of(draft.views, layout.poses)

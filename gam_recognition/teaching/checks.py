@@ -142,7 +142,7 @@ def all_disagree(found: dict[int, Misfit]) -> bool:
 def focal_factor(views: Sequence[View], tracks: Tracks, poses: Array) -> float:
     """By which the calibration's focal length seems too short; 1 if the tracks do not tell."""
     placed = np.isfinite(poses[:, 0, 0])
-    if placed.sum() < 3:
+    if placed.sum() < 3 or degrees_apart(poses[placed], centre_of(views, poses)).max() < 20:
         return 1.0
     tracks = tracks.where(placed[tracks.owners["view"]])
     tracks = tracks.where(tracks.owners["track"] % (1 + len(tracks.owners) // 12_000) == 0)

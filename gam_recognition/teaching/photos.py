@@ -184,6 +184,8 @@ def _guide(cutter: Cutter, survey: Survey, views: Sequence[View], size: float | 
     by_itself = np.mean([view.depth is not None and view.is_printed for view in views]) > 0.9
     if (by_itself and survey.given is None) or survey.poses is None:
         return guide
+    if not (size or survey.has_scale):
+        return guide
     if survey.given is None:
         return replace(guide, layout=Layout(survey.poses[numbers], survey.table), source="motion")
     layout = Layout(survey.given[numbers], survey.found_table)

@@ -35,6 +35,11 @@ class Survey:
         return poses if np.isfinite(poses[:, 0, 0]).mean() >= _MIN_PLACED else None
 
     @property
+    def has_scale(self) -> bool:
+        """Whether the `poses` are in metres."""
+        return self.given is not None or bool(self._landmarks and self._landmarks.has_depth)
+
+    @property
     def still_poses(self) -> list[Array | None]:
         """In a frame in which the room stands still, where that is known at no cost."""
         if self.given is not None:
