@@ -108,6 +108,7 @@ class GamScorerNode(ManagedNode):
             return self.count_publishers(self.resolve_topic_name("view_matches")) > 0
         return (
             _PART_TRACKER not in frame.answered
+            and self._shapes.nearest(frame.stamp) is None
             and not self._parts_missed
             and any(model.shapes for model in self._library.models)
             and self.count_publishers(self.resolve_topic_name("parts")) > 0
@@ -125,7 +126,7 @@ class GamScorerNode(ManagedNode):
         parts = [pending.parts[name] for name in sorted(pending.parts.keys() - {_PART_TRACKER})]
         # A whole search can take so long that the frame's shapes have stopped waiting for it.
         shapes = pending.parts.get(_PART_TRACKER) or self._shapes.nearest(pending.stamp)
-        self._parts_missed = _PART_TRACKER not in pending.answered
+        self._parts_missed = shapes is None and _PART_TRACKER not in pending.answered
         if not parts:  # A result without them would make all printed objects flicker.
             self._finder.offer(shapes)
             return
