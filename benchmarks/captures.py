@@ -9,7 +9,7 @@ import numpy as np
 import gam_recognition as gam
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.transforms import apply, difference, rigid
-from gam_recognition.io.images import has_companion, list_images
+from gam_recognition.io.images import companion, list_images
 from gam_recognition.io.pose_files import read_poses
 from gam_recognition.teaching.placing import motion_onto
 
@@ -34,7 +34,7 @@ class Capture:
         def beside(kind: str) -> list[Array] | None:
             if not (folder / kind).is_dir():
                 return None
-            return [gam.read_image(has_companion(folder / kind, p.name) or "") for p in paths]
+            return [gam.read_image(companion(folder / kind, p.name, kind)) for p in paths]
 
         poses: Any = None
         if (folder / "poses.txt").exists():
@@ -53,7 +53,7 @@ class Capture:
         lists = {key: getattr(self, key) for key in ("images", "depths", "poses", "masks")}
         return replace(self, **{key: own and own[chosen] for key, own in lists.items()})
 
-    def teach(self, **options: Any) -> gam.Model:
+    def teach(self) -> gam.Model:
         return gam.teach(
             self.name,
             self.images,
@@ -63,7 +63,6 @@ class Capture:
             poses=self.poses,
             board=self.board,
             size=self.size,
-            **options,
         )
 
 

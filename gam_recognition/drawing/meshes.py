@@ -17,11 +17,10 @@ def draw_mesh(model: Model, side: int) -> list[Array]:
     surface, mesh = model.root.surface, model.root.mesh
     if not (surface and mesh):
         return []
-    first, camera = surface.view_poses[surface.placed.argmax()], Camera.usual((side, side))
-    up = -first[:3, 1] if surface.table is None else surface.table[:3]
+    upright, camera = surface.upright, Camera.usual((side, side))
     pictures = []
-    for sight in -np.array(_SIDES) @ frame_along(up, first[:3, 0]).T:
-        turn = frame_along(sight, np.cross(sight, up))
+    for sight in -np.array(_SIDES) @ upright.T:
+        turn = frame_along(sight, np.cross(sight, upright[:, 2]))
         pose = np.linalg.inv(rigid(turn, mesh.box[0] - 2.5 * mesh.radius * turn[:, 2]))
         seen = SourceMesh(mesh.vertices, mesh.faces).render(camera, pose)
         pen = Pen(np.full((side, side, 3), 40, np.uint8), 1)

@@ -145,7 +145,7 @@ class Camera:
         )
 
     def _distorted(self, points: Array) -> Array:
-        """OpenCV's own also gives the Jacobian, and so takes twenty times as long."""
+        """OpenCV's own also gives the Jacobian, and so is much slower."""
         k1, k2, p1, p2, k3 = np.append(self.distortion, 0)[:5]
         x, y = points[:, :2].T / np.where(points[:, 2] == 0, 1, points[:, 2])
         r2, xy = x * x + y * y, 2 * x * y

@@ -33,6 +33,21 @@ class Sightings:
             self.is_dense,
         )
 
+    @property
+    def leading(self) -> Array:
+        """For each row, the first row of its track. No track may be without rows."""
+        return np.unique(self.track, return_index=True)[1][self.track]
+
+    def lifted(self, depths: Array) -> Array:
+        """Each row's point in its camera."""
+        return np.column_stack([self.rays * depths[:, None], depths])
+
+    def links_with(self, depths: Array) -> Array:
+        """Pairs of a track's first row and one in another view, where both have a depth."""
+        first = self.leading
+        rows = np.flatnonzero(np.isfinite(depths + depths[first]) & (self.view != self.view[first]))
+        return np.column_stack([first[rows], rows])
+
     def sum_by_track(self, values: Array) -> Array:
         columns = values.reshape(len(values), int(np.prod(values.shape[1:]))).T
         sums = [np.bincount(self.track, column, self.count) for column in columns]

@@ -33,7 +33,7 @@ def _capture(path: Path) -> Iterator[cv2.VideoCapture]:
 
 
 def orientation_of(reported_degrees: float, opencv_version: str = cv2.__version__) -> Orientation:
-    """OpenCV 4.6 reports the turn with the wrong sign (opencv issue 22088)."""
+    """OpenCV 4.6 reports the turn with the wrong sign."""
     sign = -1 if opencv_version.startswith("4.6.") else 1
     return Orientation.from_clockwise(sign * round(reported_degrees))
 

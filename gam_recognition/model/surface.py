@@ -10,6 +10,7 @@ from gam_recognition import _core
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.mesh import Mesh
+from gam_recognition.geometry.transforms import frame_along
 
 GRID = 4
 """View pixels between the points of a surface map."""
@@ -69,6 +70,12 @@ class Surface:
     @property
     def placed(self) -> Array:
         return np.isfinite(self.view_poses[:, 0, 0])
+
+    @property
+    def upright(self) -> Array:
+        """Right, away and up as columns: by the first placed view, and the table if it is known."""
+        first = self.view_poses[self.placed.argmax()]
+        return frame_along(-first[:3, 1] if self.table is None else self.table[:3], first[:3, 0])
 
     @cached_property
     def roughness(self) -> float:

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.planes import moved_plane
-from gam_recognition.geometry.transforms import align, apply, rigid, steps_about
+from gam_recognition.geometry.transforms import align, apply, cross_matrix, rigid, steps_about
 from gam_recognition.geometry.triangulation import Sightings
 from gam_recognition.teaching.clouds import Cloud, agreement, moved
 from gam_recognition.teaching.pairs import degrees_apart, nearest_pairs, steps_apart
@@ -38,12 +38,7 @@ class Scan:
 
     @staticmethod
     def of(clouds: Sequence[Cloud | None], seen: Sightings, depths: Array) -> "Scan":
-        local = np.column_stack([seen.rays * depths[:, None], depths])
-        leader = np.unique(seen.track, return_index=True)[1][seen.track]
-        rows = np.flatnonzero(
-            np.isfinite(depths + depths[leader]) & (seen.view != seen.view[leader])
-        )
-        ends = np.column_stack([leader[rows], rows])
+        local, ends = seen.lifted(depths), seen.links_with(depths)
         ends = np.take_along_axis(ends, np.argsort(seen.view[ends], axis=1), axis=1)
         keys = seen.view[ends] @ (len(clouds), 1)
         order = np.argsort(keys, kind="stable")
@@ -123,7 +118,7 @@ def _along_tree(scores: Array, motions: dict[Pair, Array], known: Array, first: 
 
 
 def _from_tracks(scan: Scan, pair: Pair) -> Array:
-    """The motion that most tracks agree with: those of the one that keeps most distances."""
+    """The motion of those tracks whose distances to the others are best kept."""
     first, second = scan.shared[pair]
     lengths = [np.linalg.norm(own[:, None] - own, axis=2) for own in (first, second)]
     kept = abs(lengths[0] - lengths[1]) < scan.cloud(pair[1]).noise
@@ -206,7 +201,7 @@ def refine(scan: Scan, poses: Array, *, given: bool) -> Array:
             # From a change in the object's frame to the same in that of the second view.
             back, lever = pose[:3, :3].T, apply(pose, scan.cloud(pair[1]).centre) - centre
             change = np.kron(np.eye(2), back)
-            change[:3, 3:] = back @ np.cross(np.eye(3), lever).T
+            change[:3, 3:] = -back @ cross_matrix(lever)
             own, slope = change.T @ own @ change, change.T @ slope
             for row, sign in ((i, 1), (j, -1)):
                 gradient[row] += sign * slope

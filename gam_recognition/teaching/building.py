@@ -7,7 +7,7 @@ import numpy as np
 
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import Array
-from gam_recognition.base.progress import Progress, silent
+from gam_recognition.base.progress import Progress
 from gam_recognition.geometry.units import check_size
 from gam_recognition.model.model import Part
 from gam_recognition.model.view import Tracks, View
@@ -21,7 +21,7 @@ from gam_recognition.teaching.pairs import (
 )
 from gam_recognition.teaching.placing import Layout
 from gam_recognition.teaching.reconstruction import Body, UnplacedError, covers_masks, surface_of
-from gam_recognition.teaching.sightings import without_repeats
+from gam_recognition.teaching.sightings import ROUGH, without_repeats
 from gam_recognition.teaching.tracks import connect
 
 _MOST_DROPPED, _ROUNDS = 1 / 3, 3
@@ -56,7 +56,7 @@ class Draft:
     views: list[View]
     tracks: Tracks
     threads: int
-    progress: Progress = silent
+    progress: Progress
     warnings: list[str] = field(default_factory=list)
 
     @staticmethod
@@ -150,9 +150,9 @@ def _place(draft: Draft, guide: Guide) -> tuple[Layout, str]:
     if any(view.depth is not None for view in views):
         known = layout.poses if layout else np.full((len(views), 4, 4), np.nan)
         found = placing.by_depth(views, tracks, guide.tables, known, given=is_given)
-        return found if found.table is not None or not layout else replace(
-            found, table=layout.table
-        ), "depth"
+        if layout and found.table is None:
+            found = replace(found, table=layout.table)
+        return found, "depth"
     if layout is None:
         return placing.by_print(views, tracks), "motion" if len(views) > 1 else "one flat view"
     if guide.source == "camera poses":
@@ -162,7 +162,7 @@ def _place(draft: Draft, guide: Guide) -> tuple[Layout, str]:
 
 def _consistent_body(draft: Draft, layout: Layout, source: str, guide: Guide) -> Body:
     def build() -> tuple[Body, dict[int, checks.Misfit]]:
-        leeway = 1 if guide.layout is None and source != "depth" else 2.5
+        leeway = 1 if guide.layout is None and source != "depth" else ROUGH
         body = Body.of(draft.views, draft.tracks, layout, leeway, draft.threads)
         return body, checks.misfits(body)
 

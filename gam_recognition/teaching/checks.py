@@ -16,10 +16,10 @@ from gam_recognition.model.view import Tracks, View
 from gam_recognition.teaching.masks.cut import colour_bins, grown, palette, width_of
 from gam_recognition.teaching.meshes import depth_in
 from gam_recognition.teaching.pairs import degrees_apart
-from gam_recognition.teaching.placing import centre_of, median_error
+from gam_recognition.teaching.placing import MIN_TIES, centre_of, median_error
 from gam_recognition.teaching.reconstruction import Body
 from gam_recognition.teaching.shots import Shot
-from gam_recognition.teaching.sightings import depths_of, sightings_of
+from gam_recognition.teaching.sightings import ROUGH, depths_of, sightings_of
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class CheckOptions:
     max_stray: float = 0.6
     """Of its links to near views."""
     usual: float = 0.4
-    """The factor on those limits for the worse half of the views."""
+    """The factor on those limits that 70% of the views must stay within."""
     outlier: float = 6
     """The multiple of the usual extra share from which a view is one."""
     min_colours: float = 0.5
@@ -126,7 +126,7 @@ def _stray_tracks(body: Body) -> Array:
         x, y = tracks.regions["centre"][rows].clip(0, corner).astype(int).T
         counts[rows] &= own.has_detail[y, x]
     fits = ray_errors(seen, cameras, body.points) < seen.tolerance
-    fits &= fits[np.unique(seen.track, return_index=True)[1]][seen.track]
+    fits &= fits[seen.leading]
     ends = np.concatenate([seen.view[counts], tracks.leaders[counts]])
     links = np.bincount(ends, minlength=len(cameras))
     stray = np.bincount(ends, np.tile(~fits[counts], 2), len(cameras))
@@ -148,7 +148,7 @@ def focal_factor(views: Sequence[View], tracks: Tracks, poses: Array) -> float:
     tracks = tracks.where(tracks.owners["track"] % (1 + len(tracks.owners) // 12_000) == 0)
     if len(tracks.owners) < 60 * min(placed.sum(), 24):
         return 1.0
-    seen, depths = sightings_of(views, tracks, 2.5), depths_of(views, tracks)
+    seen, depths = sightings_of(views, tracks, ROUGH), depths_of(views, tracks)
     factors = _FOCAL_STEP ** np.array([-1.0, 0, 1])
     if np.isfinite(depths).mean() > 0.3:
         errors = [_stretch(replace(seen, rays=seen.rays / factor), depths) for factor in factors]
@@ -174,15 +174,12 @@ def focal_factor(views: Sequence[View], tracks: Tracks, poses: Array) -> float:
 
 def _stretch(seen: Sightings, depths: Array) -> float:
     """How much the distances between tracks differ from view to view, as a share of them."""
-    points = np.column_stack([seen.rays * depths[:, None], depths])
-    leader = np.unique(seen.track, return_index=True)[1][seen.track]
-    rows = np.flatnonzero(np.isfinite(depths + depths[leader]) & (seen.view != seen.view[leader]))
-    rows = np.random.default_rng(1).permutation(rows)
-    pairs = seen.view[leader[rows]] * (seen.view.max() + 1) + seen.view[rows]
-    rows, pairs = rows[np.argsort(pairs, kind="stable")], np.sort(pairs)
-    here, there = (
-        np.linalg.norm(np.diff(points[own], axis=0), axis=1)[np.diff(pairs) == 0]
-        for own in (rows, leader[rows])
+    points, ends = seen.lifted(depths), seen.links_with(depths)
+    ends = ends[np.random.default_rng(1).permutation(len(ends))]
+    pairs = seen.view[ends] @ (seen.view.max() + 1, 1)
+    ends, pairs = ends[np.argsort(pairs, kind="stable")], np.sort(pairs)
+    there, here = (
+        np.linalg.norm(np.diff(points[own], axis=0), axis=1)[np.diff(pairs) == 0] for own in ends.T
     )
     is_long = here > np.median(here)
     return float(np.minimum(abs(there[is_long] / here[is_long] - 1), 0.1).mean())
@@ -218,7 +215,7 @@ def strangers(views: Sequence[View], tracks: Tracks) -> list[int]:
     palettes = np.array([palette(colour_bins(to_bgr(v.image)), v.mask) for v in views])
     roots = np.sqrt(palettes)
     likeness = (roots @ roots.T - 2 * np.eye(len(views))).max(axis=1)
-    is_tied = tracks.ties(len(views)).max(axis=1) >= 25
+    is_tied = tracks.ties(len(views)).max(axis=1) >= MIN_TIES
     least = OPTIONS.min_colours * np.median(likeness)
     return np.flatnonzero(~is_tied & (likeness < least)).tolist()
 

@@ -27,9 +27,7 @@ def from_motion(seen: Sightings, views: int) -> Array:
     if not trials:
         return np.full((views, 4, 4), np.nan)
     best = max(trials, key=lambda cameras: _support(seen, cameras))
-    # Where the views come full circle, the errors of all meet, and a wide tolerance closes the gap.
-    loose = replace(seen, tolerance=3 * seen.tolerance)
-    return adjust(seen, adjust(loose, grow(seen, best, views), 20), 30)
+    return _closed(seen, grow(seen, best, views))
 
 
 def on_plane(seen: Sightings, views: int) -> Array:
@@ -47,9 +45,13 @@ def on_plane(seen: Sightings, views: int) -> Array:
         for normal in normals
         if np.median(rays[0] @ normal[:2] + normal[2]) > 0
     ]
-    best = max(trials, key=lambda cameras: _support(seen, cameras), default=best)
+    return _closed(seen, max(trials, key=lambda cameras: _support(seen, cameras), default=best))
+
+
+def _closed(seen: Sightings, cameras: Array) -> Array:
+    """Where the views come full circle, all errors meet, and a wide tolerance closes the gap."""
     loose = replace(seen, tolerance=3 * seen.tolerance)
-    return adjust(seen, adjust(loose, best, 20), 30)
+    return adjust(seen, adjust(loose, cameras, 20), 30)
 
 
 def _grow_on_plane(seen: Sightings, views: int, first: int, normal: Array) -> Array:
@@ -218,8 +220,7 @@ def _degrees_to_nearest(pose: Array, cameras: Array, centre: Array) -> float:
 def from_depth(seen: Sightings, depths: Array, views: int, known: Array | None = None) -> Array:
     """The same in metres, from each sighting's depth. Any `known` cameras lead."""
     cameras = np.full((views, 4, 4), np.nan) if known is None else known.copy()
-    local = np.column_stack([seen.rays * depths[:, None], depths])
-    measured = np.isfinite(depths)
+    local, measured = seen.lifted(depths), np.isfinite(depths)
     if known is None:
         cameras[np.bincount(seen.view[measured], minlength=views).argmax()] = np.eye(4)
 

@@ -17,12 +17,13 @@ from gam_recognition.teaching import alignment, placement
 from gam_recognition.teaching.clouds import Cloud
 from gam_recognition.teaching.depth_maps import NEIGHBOURS
 from gam_recognition.teaching.pairs import steps_apart
-from gam_recognition.teaching.sightings import depths_of, sightings_of
+from gam_recognition.teaching.sightings import ROUGH, depths_of, sightings_of
 from gam_recognition.teaching.volume import hull_volume
 
 _ENOUGH_SIGHTINGS, _WORTH_ADJUSTING = 100, 0.7
 """A view needs so many to be adjusted, and the errors must fall to this share."""
-_MIN_TIES = 25
+MIN_TIES = 25
+"""Matched regions, for two views to share print."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +74,7 @@ def by_print(views: Sequence[View], tracks: Tracks) -> Layout:
     if count == 1:
         return Layout(np.eye(4)[None])
     choices = [tracks]
-    if count > 4 and np.mean(ties.diagonal(1) >= _MIN_TIES) > 0.9:
+    if count > 4 and np.mean(ties.diagonal(1) >= MIN_TIES) > 0.9:
         steps = steps_apart(count)[tracks.leaders, tracks.owners["view"]]
         choices.insert(0, tracks.where(steps <= max(count // 10, 1)))
     best = Layout(np.full((count, 4, 4), np.nan))
@@ -88,14 +89,14 @@ def by_print(views: Sequence[View], tracks: Tracks) -> Layout:
 def agreeing_share(views: Sequence[View], tracks: Tracks, poses: Array) -> float:
     """Of the tracks' regions in the placed views; 1 if there are too few to tell."""
     tracks = tracks.where(np.isfinite(poses[tracks.owners["view"], 0, 0]))
-    if len(tracks.owners) < _MIN_TIES * len(views):
+    if len(tracks.owners) < MIN_TIES * len(views):
         return 1.0
-    return float(triangulate(sightings_of(views, tracks, 2.5), inverses(poses))[1].mean())
+    return float(triangulate(sightings_of(views, tracks, ROUGH), inverses(poses))[1].mean())
 
 
 def adjusted(views: Sequence[View], tracks: Tracks, layout: Layout) -> Layout:
     """Given poses, moved until the tracks meet, if that clearly helps. Their frame stays."""
-    seen, cameras = sightings_of(views, tracks, 2.5), inverses(layout.poses)
+    seen, cameras = sightings_of(views, tracks, ROUGH), inverses(layout.poses)
     points, agree = triangulate(seen, cameras)
     counts = np.bincount(seen.view[agree], minlength=len(views))[layout.placed]
     if layout.placed.sum() < 3 or counts.min() < _ENOUGH_SIGHTINGS:
@@ -151,7 +152,7 @@ def moved_layout(layout: Layout, motion: Array, scale: float = 1) -> Layout:
 
 def check_units(views: Sequence[View], tracks: Tracks, poses: Array) -> None:
     """Compare the tracks' depths by the given poses with those in the depth images."""
-    seen, cameras = sightings_of(views, tracks, 2.5), inverses(poses)
+    seen, cameras = sightings_of(views, tracks, ROUGH), inverses(poses)
     points, agree = triangulate(seen, cameras)
     if agree.sum() < NEIGHBOURS:
         return

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from gam_recognition.geometry.transforms import frame_along, sights_from
+from gam_recognition.geometry.transforms import sights_from
 from gam_recognition.model.model import Part
 
 _SHOWN = np.cos(np.radians(65))
@@ -15,9 +15,8 @@ def unseen_sides(part: Part) -> tuple[str, ...]:
     surface = part.surface
     if surface is None or (surface.mesh and not surface.mesh.is_hull) or not surface.placed.any():
         return ()
-    poses = surface.view_poses[surface.placed]
-    up = -poses[0, :3, 1] if surface.table is None else surface.table[:3]
-    directions, sights = frame_along(up, poses[0, :3, 0]), sights_from(poses, surface.centre)
+    directions = surface.upright
+    sights = sights_from(surface.view_poses[surface.placed], surface.centre)
     return tuple(
         f"{_WORDS[word][int(sign * directions[axis, word] < 0)]} ({symbol}{'xyz'[axis]})"
         for axis, word in zip(*linear_sum_assignment(-abs(directions)), strict=True)

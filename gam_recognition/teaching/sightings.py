@@ -11,13 +11,15 @@ from gam_recognition.geometry.triangulation import Sightings, ray_errors, triang
 from gam_recognition.model.view import Tracks, View
 from gam_recognition.teaching.pairs import degrees_apart
 
+ROUGH = 2.5
+"""The leeway for poses that were not fitted to the tracks alone."""
 _FEW = 10
 _NEAR_DEGREES = 50
 """Views that are no farther apart show one face, and so do not match print that repeats."""
 
 
 def sightings_of(views: Sequence[View], tracks: Tracks, leeway: float = 1) -> Sightings:
-    """`leeway` widens the tolerance, for poses that are not exact."""
+    """`leeway` widens the tolerance."""
     owner = tracks.owners["view"]
     rays, tolerance = np.zeros((len(owner), 2)), np.zeros(len(owner))
     for index, view in enumerate(views):
@@ -50,7 +52,7 @@ def without_repeats(
     pairs = tracks.leaders, tracks.owners["view"]
     if not is_far[pairs].any():
         return tracks, np.zeros((0, 3))
-    seen, cameras = sightings_of(views, tracks, 2.5), inverses(poses)
+    seen, cameras = sightings_of(views, tracks, ROUGH), inverses(poses)
     points, _ = triangulate(seen.where(~is_far[pairs]), cameras)
     is_known = np.isfinite(points[seen.track, 0])
     errors = ray_errors(seen, cameras, points) / seen.tolerance

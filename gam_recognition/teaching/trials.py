@@ -122,15 +122,8 @@ def _outcome(part: Part, index: int, result: Result) -> str:
         ):
             is_right = np.linalg.norm(shift) < _MAX_SHIFT * np.linalg.norm(place)
             degrees = equal.degrees_from(pose[None], truth[:3, :3])[0]
-            return (
-                "wrong"
-                if degrees > 3 * _MAX_DEGREES
-                else "found"
-                if is_right and degrees < _MAX_DEGREES
-                else "off"
-            )
-    return (
-        "found"
-        if result.detections or any(own.score > 0.2 for own in result.near_misses)
-        else "missed"
-    )
+            if degrees > 3 * _MAX_DEGREES:
+                return "wrong"
+            return "found" if is_right and degrees < _MAX_DEGREES else "off"
+    is_near = any(own.score > 0.2 for own in result.near_misses)
+    return "found" if result.detections or is_near else "missed"

@@ -66,7 +66,8 @@ def _boxes(survey: Survey, masks: _Masks) -> _Masks:
         return masks
     shots = list(boxed.values())
     cut = cut_in_regions(shots, [shot.in_box for shot in shots], survey.threads)
-    return _filled(masks, [*map(dict(zip(boxed, cut, strict=True)).get, range(len(masks)))])
+    found = dict(zip(boxed, cut, strict=True))
+    return [found.get(index, own) for index, own in enumerate(masks)]
 
 
 def _volume(survey: Survey, masks: _Masks) -> _Masks:

@@ -37,10 +37,11 @@ def carry_by_colours(
     def labels_of(index: int) -> Array:
         if index in have:
             return have[index].astype(np.int32)
-        rim = palette(bins[index], shots[index].centrality < 0.3)
+        centrality = shots[index].centrality
+        rim = palette(bins[index], centrality < 0.3)
         # Another side may have other colours, which then at least are not the background's.
-        colours = (inner + palette(bins[index], shots[index].centrality > 0.7)) / 2
-        odds = colour_odds(bins[index], colours, (outer + rim) / 2) + shots[index].centrality - 1.5
+        colours = (inner + palette(bins[index], centrality > 0.7)) / 2
+        odds = colour_odds(bins[index], colours, (outer + rim) / 2) + centrality - 1.5
         return cv2.connectedComponents(cut(shots[index].image, odds).astype(np.uint8))[1]
 
     def pieces_of(index: int) -> list[Piece]:

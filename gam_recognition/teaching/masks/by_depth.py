@@ -160,13 +160,12 @@ def _on_planes(points: Array, centrality: Array, *, has_box: bool) -> Array:
         # A neighbour's face may lie in one plane with the object's.
         if has_box and found.any() and (abs(levels[centrality > 0.7]) < 1).mean() > 0.6:
             break
+        on_it = (levels < 1) & (levels > -3)
         # A plane through small things takes only thin strips of them.
-        wide = cv2.morphologyEx(
-            ((levels < 1) & (levels > -3)).astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3))
-        )
+        wide = cv2.morphologyEx(on_it.astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3)))
         if ((wide > 0) & outer & ~found).mean() < _PLANE_SHARE:
             break
-        found |= (levels < 1) & (levels > -3)
+        found |= on_it
     return found
 
 

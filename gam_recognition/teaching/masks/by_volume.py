@@ -15,7 +15,7 @@ from gam_recognition.base.threads import each
 from gam_recognition.geometry.grid import Grid
 from gam_recognition.geometry.planes import heights
 from gam_recognition.geometry.transforms import apply, fixation, frame_along
-from gam_recognition.teaching.masks.choice import UnclearError
+from gam_recognition.teaching.masks.choice import RIVAL_SHARE, RivalsError
 from gam_recognition.teaching.masks.cut import (
     colour_bins,
     colour_odds,
@@ -35,7 +35,6 @@ _TABLE_PIXELS, _OFF_TABLE = 300, 0.7
 """The side of the table's picture, and the change of the colours' roots that is no table."""
 _OWN_COLOUR = 2.5
 """Log odds."""
-_RIVAL_SHARE = 0.6
 
 
 class _Views:
@@ -191,8 +190,8 @@ def _main_body(inside: Array, grid: Grid, centre: Array, radius: float) -> Array
         return inside
     gaps = np.linalg.norm(grid.points[inside.ravel()] - centre, axis=1) / radius
     weights = np.bincount(labels[inside], np.exp(-8 * gaps**2))
-    if np.sort(weights)[-2] > _RIVAL_SHARE * weights.max() > 20:
-        raise UnclearError("the photos show more than one thing that may be meant;")
+    if np.sort(weights)[-2] > RIVAL_SHARE * weights.max() > 20:
+        raise RivalsError
     return ndimage.binary_fill_holes(labels == weights.argmax())
 
 
@@ -234,7 +233,7 @@ def _off_table(
             for limit, value in zip(limits, (0, 99), strict=True)
         )
         off = cv2.blur(np.maximum(low - own, own - high).max(axis=2).clip(0, 3), (3, 3))
-        # Beyond the picture nothing speaks for the object, and little against it.
+        # Beyond the picture nothing speaks for the object or against it.
         is_known = high[..., 0] < 99
         limit = max(_OFF_TABLE, 2.5 * float(np.median(off[is_known]))) if is_known.any() else 1
         odds.append(cv2.resize(np.where(is_known, off / limit - 1, 0), shot.size))

@@ -8,7 +8,7 @@ import numpy as np
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import Array
 
-_RIVAL_SHARE = 0.6
+RIVAL_SHARE = 0.6
 """Of the winner's support. A rival with more leaves the choice open."""
 _SAME = 0.25
 """The least likeness of two pieces that are one thing."""
@@ -20,6 +20,11 @@ class UnclearError(InputError):
         super().__init__(f"{cause} give a --box around the object in one photo or more")
 
 
+class RivalsError(UnclearError):
+    def __init__(self) -> None:
+        super().__init__("the photos show more than one thing that may be meant;")
+
+
 @dataclass(frozen=True, eq=False)
 class Piece:
     """A thing that stands out in one photo."""
@@ -29,7 +34,7 @@ class Piece:
     """High for what is large, central and wholly in view."""
     palette: Array
     size: float
-    """In metres if there is depth, and else in shares of the photo."""
+    """In metres if there is depth, and else in pixels of the shot."""
     place: Array | None = None
     """In a frame in which the object stands still, if there is one."""
 
@@ -53,8 +58,8 @@ def choose(pieces: Sequence[Sequence[Piece]], boxed: Sequence[bool]) -> list[Pie
     picks = np.column_stack([own[worth[:, own].argmax(axis=1)] for own in members])
     worths = np.take_along_axis(worth, picks, axis=1)
     best = int(worths.sum(axis=1).argmax())
-    if (worths * (picks != picks[best])).sum(axis=1).max() > _RIVAL_SHARE * worths[best].sum():
-        raise UnclearError("the photos show more than one thing that may be meant;")
+    if (worths * (picks != picks[best])).sum(axis=1).max() > RIVAL_SHARE * worths[best].sum():
+        raise RivalsError
     chosen: list[Piece | None] = [None] * len(ranked)
     for pick in picks[best]:
         others = picks[best][picks[best] != pick]
