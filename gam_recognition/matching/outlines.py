@@ -24,7 +24,9 @@ _WORTH_A_LOOK, _LOOK_EFFORT = (-9, 7), 0.07
 
 def searched_by_outline(models: Sequence[Model], threads: int) -> list[Model]:
     """Those that print does not cover. They are made ready, so that no frame waits for that."""
-    plain = [model for model in models if not model.shapes and outlines_of(model.root).is_searched]
+    plain = [
+        model for model in models if not model.has_parts and outlines_of(model.root).is_searched
+    ]
     for model in plain:
         outlines_of(model.root).core(threads)
     return plain

@@ -19,6 +19,14 @@ REVOLUTE, PRISMATIC = "revolute", "prismatic"
 
 
 @dataclass(frozen=True)
+class Axis:
+    """A line in space, in metres."""
+
+    point: tuple[float, float, float]
+    direction: tuple[float, float, float]
+
+
+@dataclass(frozen=True)
 class Joint:
     name: str
     type: str

@@ -110,6 +110,11 @@ class Model:
         """The parts' edges, ready to be searched; none if it was not taught by its edges."""
         return tuple(Shape(p.views[0].image, p.edges) for p in self.parts if len(p.edges))
 
+    @property
+    def has_parts(self) -> bool:
+        """Whether it is sought by the hierarchical search."""
+        return bool(self.joints or len(self.root.edges))
+
     @cached_property
     def version(self) -> str:
         """A fingerprint of the content, which keeps matches with the model that made them."""

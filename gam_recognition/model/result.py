@@ -11,6 +11,7 @@ from gam_recognition.base.pixels import Array, Size
 from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.symmetry import Symmetry
 from gam_recognition.geometry.transforms import quaternion_of
+from gam_recognition.model.joints import Axis
 
 DEFAULT_MIN_SCORE = 0.5
 MIN_SCORE_RANGE = (0.05, 0.99)
@@ -115,11 +116,18 @@ class JointPosition:
     parent: str
     child: str
     position: float
-    """Anticlockwise radians, or pixels of the model image; 0 as taught."""
+    """Anticlockwise radians; or pixels of the model image, or with an `axis` metres. 0 as taught."""
     found: bool
-    """Whether both of its parts were seen."""
+    """Whether both of its parts were seen, and in one position only."""
     metres: float | None = None
     """A prismatic joint's position, where its parts have frames."""
+    sigma: float | None = None
+    """The standard deviation of the position, if it was found."""
+    axis: Axis | None = None
+    """In the optical frame; None where only the image plane is known."""
+    reading: float | None = None
+    """The position on the scale that the user gave the joint."""
+    unit: str = ""
 
 
 @dataclass(frozen=True, eq=False)

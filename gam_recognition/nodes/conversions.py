@@ -307,7 +307,7 @@ def model_info(model: Model) -> Fields:
     return {
         "name": model.name,
         "version": model.version,
-        "kind": "parts" if model.shapes else "appearance",
+        "kind": "parts" if model.has_parts else "appearance",
         "views": len(model.views) + len(model.mechanism.examples),
         "metric": model.root.surface is not None,
     }

@@ -110,7 +110,7 @@ class GamScorerNode(ManagedNode):
             _PART_TRACKER not in frame.answered
             and self._shapes.nearest(frame.stamp) is None
             and not self._parts_missed
-            and any(model.shapes for model in self._library.models)
+            and any(model.has_parts for model in self._library.models)
             and self.count_publishers(self.resolve_topic_name("parts")) > 0
         )
 
@@ -204,7 +204,7 @@ class GamScorerNode(ManagedNode):
         elif self._images.are_absent:
             problem = self._images.input.problem() or "the matches are of other images"
             health.warnings.append(f"{problem}; so no outline is fitted, and no print verified")
-        elif missing := [m.name for m in models if m.name not in searched and not m.shapes]:
+        elif missing := [m.name for m in models if m.name not in searched and not m.has_parts]:
             health.warnings.append(f"no view_matcher looks for {', '.join(missing)}")
 
 

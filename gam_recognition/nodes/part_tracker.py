@@ -53,7 +53,7 @@ class PartTrackerNode(ManagedNode):
         return listed(self.setting("objects")) or names
 
     def _build(self, models: Sequence[Model]) -> tuple[Pipeline, Matcher]:
-        plane, own = self.setting("work_plane"), [model for model in models if model.shapes]
+        plane, own = self.setting("work_plane"), [model for model in models if model.has_parts]
         options = Options(
             self.setting("min_score"),
             threads=self.setting("threads"),

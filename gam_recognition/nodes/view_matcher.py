@@ -49,7 +49,7 @@ class ViewMatcherNode(ManagedNode):
         return [name for name in names if name in wanted][share::shares] if share < shares else []
 
     def _build(self, models: Sequence[Model]) -> Matcher:
-        return Matcher([model for model in models if not model.shapes], search_options(self))
+        return Matcher([model for model in models if not model.has_parts], search_options(self))
 
     @property
     def _wanted(self) -> bool:
@@ -78,7 +78,7 @@ class ViewMatcherNode(ManagedNode):
         )
 
     def report(self, health: Health) -> None:
-        self._library.report(health, [m.name for m in self._library.models if not m.shapes])
+        self._library.report(health, [m.name for m in self._library.models if not m.has_parts])
         self._frames.report(health, wanted=self._wanted)
         self._fault.add_to(health.errors)
         if self.setting("share") >= self.setting("shares"):
