@@ -10,7 +10,7 @@ from gam_recognition import _core
 from gam_recognition.base.pixels import Array, size_of, to_grey
 from gam_recognition.geometry.planar import motion_of, move
 from gam_recognition.io.images import list_images
-from gam_recognition.model.shape import everywhere, load_scene
+from gam_recognition.model.shape import everywhere
 from gam_recognition.parts.search import PartsSearch, SearchOptions
 from gam_recognition.synthetic import mechanisms
 from gam_recognition.synthetic.demo import teach_mechanism
@@ -87,10 +87,11 @@ def _mechanism(name: str, mechanism: mechanisms.Mechanism) -> None:
     )
     if name != "figure":
         return
-    search, tree, separate = PartsSearch(model, 0.5, SearchOptions()), 0.0, 0.0
+    edges, tree, separate = _core.Scene(1), 0.0, 0.0
+    search = PartsSearch(model, edges, 0.5, SearchOptions())
     for scene in scenes:
-        edges = load_scene(scene.image, 1)
-        tree += timed(search.search, edges, _core.Claims(*size_of(scene.image)))[1]
+        edges.load(scene.image)
+        tree += timed(search.search, _core.Claims(*size_of(scene.image)))[1]
         separate += sum(
             timed(edges.find, s.core, everywhere(), 0.5, _core.Polarity.use, 48)[1]
             for s in model.shapes

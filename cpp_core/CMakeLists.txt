@@ -31,7 +31,7 @@ endif()
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})
 include_directories(SYSTEM ${GAM_EIGEN_DIR})
 
-file(GLOB sources CONFIGURE_DEPENDS base/*.cpp image/*.cpp matching/*.cpp gam/*.cpp fit/*.cpp geometry/*.cpp outline/*.cpp shape/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS base/*.cpp image/*.cpp matching/*.cpp gam/*.cpp fit/*.cpp geometry/*.cpp linkage/*.cpp outline/*.cpp shape/*.cpp)
 add_library(gam_core STATIC ${sources} simd/dispatch.cpp)
 target_link_libraries(gam_core PUBLIC Threads::Threads)
 

@@ -122,6 +122,8 @@ class SearchRange:
         arm: Array,
         angles: tuple[float, float],
         scales: tuple[float, float],
+        plane_from_shape: Array,
+        frame_from_plane: Array,
     ) -> None: ...
 
 class Shape:
@@ -130,34 +132,88 @@ class Shape:
     points: Points
     effort: float
     """The cost of searching one pixel over one radian."""
-    def __init__(self, points: Array, isolated: Array, image: Array) -> None: ...
+    def __init__(self, points: Array, isolated: Array, image: Array, origin: Array) -> None: ...
 
 class ShapeFit:
+    motion: Array
+    """3x3, from the model image to the frame."""
     pose: tuple[float, float, float, float]
     score: float
+    spread: float
     covariance: Array
     agreement: Array
 
 class Claims:
     def __init__(self, width: int, height: int) -> None: ...
     def copy(self) -> Claims: ...
-    def add(self, points: Points, fit: ShapeFit) -> None: ...
-    def unclaimed(self, points: Points, fit: ShapeFit) -> Array: ...
+    def add(self, fit: ShapeFit) -> None: ...
+    def unclaimed(self, fit: ShapeFit) -> Array: ...
 
 class Scene:
     def __init__(self, threads: int) -> None: ...
-    def load(self, grey: Array) -> None: ...
+    channels: int
+    def load(self, image: Array) -> None: ...
     def edges(self) -> Array: ...
     def find(
-        self, shape: Shape, range: SearchRange, min_score: float, polarity: Polarity, most: int
+        self,
+        shape: Shape,
+        range: SearchRange,
+        min_score: float,
+        polarity: Polarity,
+        most: int,
+        flex: float = 0,
+        lead: float = 1,
+        cheap_runs: float = 400,
     ) -> list[ShapeFit]: ...
     def fit(
         self,
         points: Points,
-        pose: tuple[float, float, float, float],
+        motion: Array,
         polarity: Polarity,
         rounds: int,
+        flex: float = 0,
+        tolerance: float = 0,
     ) -> ShapeFit: ...
+
+# Linkages
+
+CONTOUR: np.dtype[np.void]
+_State = tuple[Array, Array]
+"""The object's pose in the optical frame, and the joints' positions."""
+
+class Body:
+    def __init__(self, surfels: Array, contours: Array) -> None: ...
+
+class Linkage:
+    def __init__(
+        self,
+        bodies: Sequence[Body],
+        joints: Sequence[tuple[int, bool, Sequence[float], Sequence[float], tuple[float, float]]],
+    ) -> None:
+        """Each joint has its parent, whether it turns, a point, a direction and a range."""
+    def poses(self, state: _State) -> list[Array]: ...
+    def jacobian(self, state: _State, body: int) -> Array: ...
+
+class LinkageFit:
+    state: _State
+    information: Array
+    sums: list[tuple[Array, Array]]
+    """Each body's own Hessian and gradient."""
+
+class DepthFrame:
+    def __init__(self, image: Array, depth: Array, matrix: Array) -> None: ...
+    def judge(self, body: Body, pose: Array, most: int) -> tuple[Array, Array]:
+        """The Verdicts of linkage/body.hpp, on its first surfels and contours."""
+    def judge_all(
+        self, linkage: Linkage, state: _State, most: int
+    ) -> list[tuple[Array, Array, float]]:
+        """The same and a score for each body. None is seen where one before it is."""
+    def score(self, body: Body, pose: Array) -> float: ...
+    def fit(
+        self, linkage: Linkage, state: _State, leeways: Sequence[float], count: int
+    ) -> LinkageFit: ...
+    def sweep(self, linkage: Linkage, state: _State, body: int) -> _State: ...
+    def search(self, linkage: Linkage, body: int, contours: Array, most: int) -> list[_State]: ...
 
 # Outlines
 

@@ -81,7 +81,7 @@ void bind_records(py::module_& module) {
                        similarity);
   PYBIND11_NUMPY_DTYPE(RegionRecord, centre, axes);
   PYBIND11_NUMPY_DTYPE(OwnerRecord, track, view);
-  PYBIND11_NUMPY_DTYPE(EdgeRecord, position, normal, contrast);
+  PYBIND11_NUMPY_DTYPE(EdgeRecord, position, normal, contrast, channel, inside, hue, has_hue);
   PYBIND11_NUMPY_DTYPE(SampleRecord, position, normal, colour);
   module.attr("SAMPLE") = py::dtype::of<SampleRecord>();
   module.attr("MATCH") = py::dtype::of<MatchRecord>();

@@ -1,4 +1,5 @@
 #include "bindings/arrays.hpp"
+#include "bindings/linkages.hpp"
 
 PYBIND11_MODULE(_core, module) {
   module.doc() = "The compiled core of gam_recognition. Its interface is described in _core.pyi.";
@@ -10,5 +11,6 @@ PYBIND11_MODULE(_core, module) {
   gam::bindings::bind_matching(module);
   gam::bindings::bind_outlines(module);
   gam::bindings::bind_shapes(module);
+  gam::bindings::bind_linkages(module);
   gam::bindings::bind_two_view(module);
 }

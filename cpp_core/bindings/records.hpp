@@ -35,6 +35,10 @@ struct EdgeRecord {
   float position[2];
   float normal[2];
   float contrast;
+  float channel;  ///< These are as in shape/edges.hpp.
+  float inside;
+  float hue[2];
+  float has_hue;
 };
 
 }  // namespace gam::bindings

@@ -10,12 +10,13 @@ unsigned facing(const Vec2& n) {
 
 }  // namespace
 
-void Claims::add(const EdgePoints& points, const ShapeFit& fit) {
-  const Mat2 rotation = fit.pose.rotation();
-  for (size_t i = 0; i < points.size(); ++i) {
+void Claims::add(const ShapeFit& fit) {
+  const Mat2 turn = normal_map(fit.linear());
+  for (size_t i = 0; i < fit.agreement.size(); ++i) {
     if (fit.agreement[i] < 0.5f) continue;
-    const Vec2 at = fit.pose.position + fit.pose.scale * rotation * points[i].position;
-    const Vec2 normal = rotation * points[i].normal, along(-normal.y(), normal.x());
+    const EdgePoint& point = fit.edges->points[i];
+    const Vec2 at = mapped(fit.motion, point.position);
+    const Vec2 normal = (turn * point.normal).normalized(), along(-normal.y(), normal.x());
     const unsigned bits =
         facing(normal + 0.3f * along) | facing(normal) | facing(normal - 0.3f * along);
     // A shape's points are a sample of its edges, so each claims a short stretch.
@@ -27,12 +28,15 @@ void Claims::add(const EdgePoints& points, const ShapeFit& fit) {
   }
 }
 
-std::vector<float> Claims::unclaimed(const EdgePoints& points, const ShapeFit& fit) const {
-  const Mat2 rotation = fit.pose.rotation();
+std::vector<float> Claims::unclaimed(const ShapeFit& fit) const {
+  const Mat2 turn = normal_map(fit.linear());
   std::vector<float> left = fit.agreement;
-  for (size_t i = 0; i < points.size(); ++i) {
-    const Vec2 at = fit.pose.position + fit.pose.scale * rotation * points[i].position;
-    if (taken_.at(at / kCell) & facing(rotation * points[i].normal)) left[i] = 0;
+  for (size_t i = 0; i < left.size(); ++i) {
+    const EdgePoint& point = fit.edges->points[i];
+    if (left[i] > 0 &&
+        taken_.at(mapped(fit.motion, point.position) / kCell) & facing(turn * point.normal)) {
+      left[i] = 0;
+    }
   }
   return left;
 }

@@ -9,11 +9,11 @@ class Claims {
  public:
   Claims(int width, int height) : taken_(width / kCell + 2, height / kCell + 2) {}
 
-  /// Marks the edges that agreed with the points at the fit's pose.
-  void add(const EdgePoints& points, const ShapeFit& fit);
+  /// Marks the edges that agreed with the fit.
+  void add(const ShapeFit& fit);
 
   /// The fit's agreement for each point, with 0 where its edge is taken.
-  std::vector<float> unclaimed(const EdgePoints& points, const ShapeFit& fit) const;
+  std::vector<float> unclaimed(const ShapeFit& fit) const;
 
  private:
   static constexpr int kCell = 4;

@@ -27,37 +27,54 @@ float noise_of(const Plane<uint8_t>& grey) {
 
 }  // namespace
 
-void EdgeImage::build(const ImageRef& grey, Workers& workers) {
-  if (grey.channels != 1 || std::min(grey.width, grey.height) < 16 ||
-      std::max(grey.width, grey.height) > 8192) {
-    throw std::invalid_argument("shapes are sought in grey images of 16 to 8192 pixels a side");
+void EdgeImage::build(const ImageRef& image, Workers& workers) {
+  if (std::min(image.width, image.height) < 16 || std::max(image.width, image.height) > 8192) {
+    throw std::invalid_argument("shapes are sought in images of 16 to 8192 pixels a side");
   }
   int count = 1;
-  while (count < kMaxLevels && std::min(grey.width, grey.height) >> count >= 8) ++count;
+  while (count < kMaxLevels && std::min(image.width, image.height) >> count >= 8) ++count;
   levels_.resize(count);
-  levels_[0].grey.resize(grey.width, grey.height);
-  std::copy_n(grey.pixels, levels_[0].grey.pixels.size(), levels_[0].grey.pixels.data());
-  noise_ = noise_of(levels_[0].grey);
+  for (int i = 0; i < count; ++i) {
+    Level& level = levels_[i];
+    const int width = image.width >> i, height = image.height >> i;
+    if (int(level.channels.size()) == image.channels && level.width() == width &&
+        level.height() == height) {
+      continue;
+    }
+    level.channels.assign(image.channels, Plane<uint8_t>(width, height));
+    level.dx = level.dy =
+        Plane<int8_t>(width + 2 * kBorder, image.channels * (height + 2 * kBorder));
+  }
+
+  auto& finest = levels_[0].channels;
+  if (image.channels == 1) {
+    std::copy_n(image.pixels, finest[0].pixels.size(), finest[0].pixels.data());
+  } else {
+    workers.batched(image.height, [&](size_t row) {
+      const int y = int(row);
+      kernels().opponent_row(image.row(y), image.width, finest[0].row(y), finest[1].row(y),
+                             finest[2].row(y));
+    });
+  }
+  noise_ = noise_of(finest[0]);
 
   for (int i = 0; i < count; ++i) {
     Level& level = levels_[i];
-    const int width = grey.width >> i, height = grey.height >> i;
-    level.grey.resize(width, height);
-    for (int y = 0; i > 0 && y < height; ++y) {
-      const auto& finer = levels_[i - 1].grey;
-      kernels().halve_row(finer.row(2 * y), finer.row(2 * y + 1), width, level.grey.row(y));
+    for (int c = 0; c < image.channels; ++c) {
+      Plane<uint8_t>& plane = level.channels[c];
+      for (int y = 0; i > 0 && y < plane.height; ++y) {
+        const auto& finer = levels_[i - 1].channels[c];
+        kernels().halve_row(finer.row(2 * y), finer.row(2 * y + 1), plane.width, plane.row(y));
+      }
+      workers.batched(
+          plane.height - 2,
+          [&](size_t row) {
+            const int y = int(row) + 1, offset = level.offset(0, y, c);
+            kernels().direction_row(plane.row(y), plane.width, min_contrast(i),
+                                    &level.dx.pixels[offset], &level.dy.pixels[offset]);
+          },
+          128);
     }
-    if (level.dx.width != width + 2 * kBorder || level.dx.height != height + 2 * kBorder) {
-      level.dx = level.dy = Plane<int8_t>(width + 2 * kBorder, height + 2 * kBorder);
-    }
-    workers.batched(
-        height - 2,
-        [&](size_t row) {
-          const int y = int(row) + 1, offset = level.offset(0, y);
-          kernels().direction_row(level.grey.row(y), width, min_contrast(i),
-                                  &level.dx.pixels[offset], &level.dy.pixels[offset]);
-        },
-        128);
   }
 }
 

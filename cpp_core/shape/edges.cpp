@@ -56,8 +56,8 @@ std::optional<Crossing> cross_edge(const Plane<uint8_t>& grey, const Vec2& point
   return best;
 }
 
-EdgePoints find_edges(const EdgeImage& image, int level, float min_contrast) {
-  const auto& grey = image[level].grey;
+EdgePoints find_edges(const EdgeImage& image, int level, int channel, float min_contrast) {
+  const auto& grey = image[level].channels[channel];
   Plane<float> strength(grey.width, grey.height);
   for (int y = 1; y < grey.height - 1; ++y) {
     for (int x = 1; x < grey.width - 1; ++x) strength.row(y)[x] = sobel(grey, x, y).squaredNorm();
@@ -77,7 +77,7 @@ EdgePoints find_edges(const EdgeImage& image, int level, float min_contrast) {
                                 sobel(grey, x, y + 1)}) {
         if (other.dot(gradient) > 0) normal += other / 2;
       }
-      EdgePoint point{Vec2(x, y), normal.normalized(), std::sqrt(*here)};
+      EdgePoint point{Vec2(x, y), normal.normalized(), std::sqrt(*here), channel};
       int rounds = 0;
       for (; rounds < 2; ++rounds) {
         const auto edge = cross_edge(grey, point.position, point.normal, 1, min_contrast / 2);

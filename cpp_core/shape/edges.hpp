@@ -10,12 +10,16 @@ struct EdgePoint {
   Vec2 position;
   Vec2 normal;     ///< Of unit length, towards the lighter side.
   float contrast;  ///< The step in grey levels across two pixels.
+  int channel = 0;
+  float inside = 0;         ///< Along the normal, to where the object is still plain; 0 if unknown.
+  Vec2 hue = Vec2::Zero();  ///< At that place.
+  bool has_hue = false;
 };
 
 using EdgePoints = std::vector<EdgePoint>;
 
 /// Sub-pixel maxima of the gradient, one for each pixel along an edge.
-EdgePoints find_edges(const EdgeImage& image, int level, float min_contrast);
+EdgePoints find_edges(const EdgeImage& image, int level, int channel, float min_contrast);
 
 struct Crossing {
   float distance;  ///< Along the normal.

@@ -14,24 +14,25 @@ class ShapeModel {
 
   /// `points` are edges of `image`. Coarse levels come from `isolated`, the same image with the
   /// grey values around these edges extended outward, so that neighbouring edges do not bend them.
-  ShapeModel(const EdgePoints& points, const EdgeImage& isolated, const EdgeImage& image);
+  /// Both may be cut from the model image, at `origin`.
+  ShapeModel(const EdgePoints& points, const EdgeImage& isolated, const EdgeImage& image,
+             const Vec2& origin = Vec2::Zero());
 
   int size() const { return int(levels_.size()); }
   const Level& operator[](int level) const { return levels_[level]; }
 
-  /// The points' centroid in the image.
-  const Vec2& reference() const { return reference_; }
-  float radius() const { return radius_; }
-
-  /// The turn, or relative change of scale, that moves the rim by a little over a pixel of a level.
-  float step(int level) const { return std::min(1.4f * float(1 << level) / radius_, 0.25f); }
+  /// A sample of the points, for the fit.
+  const SharedEdges& edges() const { return edges_; }
+  float radius() const { return edges_->radius; }
+  /// The turn that moves the rim by a little over a pixel of a level.
+  float step(int level) const { return std::min(1.4f * float(1 << level) / radius(), 0.25f); }
 
  private:
-  float quality_of(const EdgePoints& points, const EdgeImage& image, int level) const;
+  float quality_of(const EdgePoints& points, const EdgeImage& image, const Vec2& centre,
+                   int level) const;
 
   std::vector<Level> levels_;
-  Vec2 reference_ = Vec2::Zero();
-  float radius_ = 1;
+  SharedEdges edges_;
 };
 
 }  // namespace gam

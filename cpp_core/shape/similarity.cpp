@@ -28,21 +28,22 @@ Similarity::Similarity(const EdgeImage::Level& level, const EdgePoints& points, 
   }
 }
 
-void Similarity::turn_to(float angle, float scale) {
-  const Mat2 rotation = ShapePose{Vec2::Zero(), angle}.rotation();
+void Similarity::turn_to(const Mat2& linear) {
+  const Mat2 turn = normal_map(linear);
+  const int stride = level_.stride();
   first_.setZero(), last_.setZero();
   for (int i = 0; i < count_; ++i) {
-    const Vec2 at = scale * rotation * points_[i].position,
-               along = float(kUnit) * rotation * points_[i].normal;
+    const Vec2 at = linear * points_[i].position,
+               along = float(kUnit) * (turn * points_[i].normal).normalized();
     pixels_[i] = {nearest(at.x()), nearest(at.y())};
     first_ = first_.min(pixels_[i]), last_ = last_.max(pixels_[i]);
-    placed_[i] = {pixels_[i].y() * level_.dx.width + pixels_[i].x(), int16_t(nearest(along.x())),
-                  int16_t(nearest(along.y()))};
+    placed_[i] = {points_[i].channel * stride + pixels_[i].y() * level_.dx.width + pixels_[i].x(),
+                  int16_t(nearest(along.x())), int16_t(nearest(along.y()))};
   }
 }
 
 void Similarity::scan(const Vec2& low, const Vec2& high, std::vector<Peak>& peaks) {
-  const Eigen::Array2i size(level_.grey.width, level_.grey.height);
+  const Eigen::Array2i size(level_.width(), level_.height());
   const Vec2 limit = (size - 1).cast<float>();
   const Eigen::Array2i from = low.cwiseMax(0).cwiseMin(2 * limit).unaryExpr(&nearest);
   const Eigen::Array2i to = high.cwiseMin(limit).cwiseMax(-limit).unaryExpr(&nearest);

@@ -13,7 +13,7 @@ struct Peak {
 };
 
 /// Steger's similarity: the mean dot product of a shape's unit gradients with the image's, for
-/// one angle and scale on one level.
+/// one linear map on one level.
 class Similarity {
  public:
   /// Positions are given up as soon as they are unlikely to reach `min_score`. The points must be
@@ -21,7 +21,7 @@ class Similarity {
   Similarity(const EdgeImage::Level& level, const EdgePoints& points, Polarity polarity,
              float min_score);
 
-  void turn_to(float angle, float scale);
+  void turn_to(const Mat2& linear);
 
   /// Appends the positions between `low` and `high` that reach the minimum and top their left and
   /// right neighbours.

@@ -123,6 +123,8 @@ struct Kernels {
   /// Squared distances between descriptors whose entries lie in 0..127.
   void (*distances)(const uint8_t* query, const uint8_t* others, int count, int32_t* out);
 
+  /// From BGR to the three channels of an EdgeImage.
+  void (*opponent_row)(const uint8_t* bgr, int width, uint8_t* grey, uint8_t* red, uint8_t* blue);
   void (*halve_row)(const uint8_t* above, const uint8_t* below, int width, uint8_t* out);
   /// Sobel directions for columns 1 to width - 2; zero under the minimum contrast.
   void (*direction_row)(const uint8_t* row, int width, float min_contrast, int8_t* dx, int8_t* dy);

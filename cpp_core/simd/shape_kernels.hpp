@@ -7,6 +7,16 @@
 namespace gam {
 namespace {
 
+void opponent_row(const uint8_t* __restrict bgr, int width, uint8_t* __restrict grey,
+                  uint8_t* __restrict red, uint8_t* __restrict blue) {
+  for (int x = 0; x < width; ++x) {
+    const uint16_t b = bgr[3 * x], g = bgr[3 * x + 1], r = bgr[3 * x + 2];
+    grey[x] = uint8_t(uint16_t(29 * b + 150 * g + 77 * r + 128) >> 8);
+    red[x] = uint8_t(uint16_t(256 + r - g) >> 1);
+    blue[x] = uint8_t(uint16_t(512 + 2 * b - r - g) >> 2);
+  }
+}
+
 void halve_row(const uint8_t* __restrict above, const uint8_t* __restrict below, int width,
                uint8_t* __restrict out) {
   for (int x = 0; x < width; ++x) {

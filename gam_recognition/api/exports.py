@@ -12,11 +12,13 @@ from gam_recognition.io.meshes import read_mesh
 from gam_recognition.io.model_file import load_model
 from gam_recognition.io.model_folder import load_models
 from gam_recognition.io.sources import read_frame
+from gam_recognition.io.urdf_reader import read_urdf
 from gam_recognition.matching.two_view import TwoViewResult, filter_affine_matches, filter_matches
 from gam_recognition.model.model import Model
 from gam_recognition.model.result import Detection, Result
 from gam_recognition.teaching.mechanisms import teach_parts
 from gam_recognition.teaching.photos import teach
+from gam_recognition.teaching.robots import teach_robot
 from gam_recognition.teaching.summary import Summary, summarise
 
 __all__ = [
@@ -38,8 +40,10 @@ __all__ = [
     "read_frame",
     "read_image",
     "read_mesh",
+    "read_urdf",
     "save_model",
     "summarise",
     "teach",
     "teach_parts",
+    "teach_robot",
 ]

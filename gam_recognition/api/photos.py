@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from gam_recognition.api.mechanisms import teach_from_sources
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import Array
 from gam_recognition.io.frame import Source, SourceFrame
@@ -15,7 +16,6 @@ from gam_recognition.model.model import Model
 from gam_recognition.model.view import MAX_VIEWS
 from gam_recognition.teaching.inputs import Masks, is_method
 from gam_recognition.teaching.key_views import choose_key_views
-from gam_recognition.teaching.mechanisms import teach_parts
 from gam_recognition.teaching.photos import teach
 
 
@@ -110,17 +110,7 @@ class Photos:
 
     def teach_parts(self, name: str, **options: Any) -> Model:
         """The first photo is the model image."""
-        examples = _Lazy(
-            len(self.stills) - 1, lambda index: next(self.stills[index + 1].frames()).image
-        )
-        return teach_parts(
-            name,
-            next(self.stills[0].frames()).image,
-            examples,
-            image_name=self.names[0],
-            example_names=self.names[1:],
-            **options,
-        )
+        return teach_from_sources(name, self.stills, **options)
 
     def teach(self, name: str, mask: str, size: float | None = None, **options: Any) -> Model:
         """`mask` is a method or a folder."""

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from gam_recognition.api.mechanisms import teach_from_sources
 from gam_recognition.api.photos import Photos
 from gam_recognition.api.saving import store
 from gam_recognition.base.errors import InputError
@@ -19,9 +20,11 @@ from gam_recognition.cli.options import (
 from gam_recognition.io.images import read_image
 from gam_recognition.io.meshes import MESH_UNITS, read_mesh
 from gam_recognition.io.model_file import check_writable, load_model
-from gam_recognition.io.sources import SourceOptions, open_sources
+from gam_recognition.io.sources import open_sources
+from gam_recognition.io.urdf_reader import read_urdf
 from gam_recognition.model.model import Model
 from gam_recognition.model.shape import POLARITIES
+from gam_recognition.teaching.robots import teach_robot
 from gam_recognition.teaching.summary import summarise
 
 
@@ -79,7 +82,20 @@ def add_commands(commands: Any) -> None:
     )
     views.add_argument("--size", type=float, metavar="METRES", help="the object's longest side")
 
-    parts.add_argument("image", type=Path, metavar="IMAGE", help="the model image")
+    parts.add_argument(
+        "image",
+        type=Path,
+        metavar="SOURCE",
+        help="the model image; a video, a folder of frames or a bag; or a URDF with meshes",
+    )
+    parts.add_argument(
+        "--frame",
+        type=int,
+        default=0,
+        metavar="N",
+        help="which frame is the model image; default: 0",
+    )
+    add_source_options(parts)
     parts.add_argument(
         "examples",
         nargs="*",
@@ -147,21 +163,29 @@ def teach(options: argparse.Namespace) -> None:
 
 
 def teach_parts(options: argparse.Namespace) -> None:
-    """Learn a flat or jointed object from its edges."""
+    """Learn a flat shape, or the parts and joints of a mechanism."""
     check_writable(options.models, options.name, force=options.force)
+    if options.image.suffix.lower() == ".urdf":
+        if options.examples:
+            raise InputError("a URDF needs no examples")
+        _save(teach_robot(options.name, read_urdf(options.image)), options)
+        return
+    reading, warn = source_options(options, depth_optional=True), Warnings()
     sources = [
         source
         for path in (options.image, *options.examples)
-        for source in open_sources(path, SourceOptions(), Warnings())
+        for source in open_sources(path, reading, warn)
     ]
     # A folder of examples may well hold the model image too.
-    photos = Photos.gather(
-        list({Path(source.name).resolve(): source for source in sources}.values())
-    )
+    sources = list({Path(source.name).resolve(): source for source in sources}.values())
+    if options.depth and not sources[0].is_stream and not any(own.has_depth for own in sources):
+        raise InputError(f"{options.depth}: no depth image for {Path(sources[0].name).name}")
     mask = read_image(options.mask) if options.mask else None
     with progress_bar() as progress:
-        model = photos.teach_parts(
+        model = teach_from_sources(
             options.name,
+            sources,
+            frame=options.frame,
             roi=options.roi,
             mask=mask,
             polarity=options.polarity,

@@ -13,15 +13,20 @@ _SIDES = ((0.6, -1, 0.6), (0.6, 1, 0.6), (-1, 0, -0.4))
 """To the right, away and up, as the first placed view has them."""
 
 
+def poses_around(upright: Array, centre: Array, radius: float) -> list[Array]:
+    """Of a ball, in three cameras that it fills."""
+    turns = [
+        frame_along(own, np.cross(own, upright[:, 2])) for own in -np.array(_SIDES) @ upright.T
+    ]
+    return [np.linalg.inv(rigid(turn, centre - 2.5 * radius * turn[:, 2])) for turn in turns]
+
+
 def draw_mesh(model: Model, side: int) -> list[Array]:
     surface, mesh = model.root.surface, model.root.mesh
     if not (surface and mesh):
         return []
-    upright, camera = surface.upright, Camera.usual((side, side))
-    pictures = []
-    for sight in -np.array(_SIDES) @ upright.T:
-        turn = frame_along(sight, np.cross(sight, upright[:, 2]))
-        pose = np.linalg.inv(rigid(turn, mesh.box[0] - 2.5 * mesh.radius * turn[:, 2]))
+    camera, pictures = Camera.usual((side, side)), []
+    for pose in poses_around(surface.upright, mesh.box[0], mesh.radius):
         seen = SourceMesh(mesh.vertices, mesh.faces).render(camera, pose)
         pen = Pen(np.full((side, side, 3), 40, np.uint8), 1)
         pen.canvas[seen.depth > 0] = 60 + 170 * abs(seen.normals @ (0.3, 0.4, 0.866))[:, None]

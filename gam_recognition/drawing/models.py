@@ -5,25 +5,23 @@ import math
 import cv2
 import numpy as np
 
-from gam_recognition.base.pixels import Array, rescale_points, size_of, to_bgr
+from gam_recognition.base.pixels import Array, size_of, to_bgr
 from gam_recognition.drawing.meshes import draw_mesh
+from gam_recognition.drawing.parts import draw_linkage, draw_parts
 from gam_recognition.drawing.pen import GREEN, RED, WHITE, Pen, colour
-from gam_recognition.geometry.planar import rotation
 from gam_recognition.grasping.points import anchors_of
-from gam_recognition.model.joints import REVOLUTE
 from gam_recognition.model.model import Model
 from gam_recognition.model.view import View
-from gam_recognition.parts.relations import Hierarchy, Relation
 from gam_recognition.teaching.summary import region_corners
 
 _TILE = 420
 _RULER_STEPS = [factor * 10**power for power in range(1, 7) for factor in (1, 2, 5)]
-_PARTS_SIDE = 1200
-_SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
 
 
 def draw_model(model: Model) -> Array:
-    return _draw_parts(model) if model.shapes else _draw_views(model)
+    if model.is_spatial:
+        return draw_linkage(model)
+    return draw_parts(model) if model.shapes else _draw_views(model)
 
 
 def _draw_views(model: Model) -> Array:
@@ -74,75 +72,3 @@ def _draw_rulers(tile: Pen, view: View) -> None:
             place = along * (value - start) * size / length
             tile.line(np.array([place, place + 7 * across]), WHITE)
             tile.label(str(value), place + (0, 19) if axis == 0 else place + (7, 6), WHITE, 0.3)
-
-
-def _draw_parts(model: Model) -> Array:
-    """The parts in colour, the search tree, each part's search range in white, and the joints."""
-    image = model.views[0].image
-    zoom = _PARTS_SIDE / max(image.shape)
-    pen = Pen(
-        to_bgr(
-            cv2.resize(
-                image,
-                None,
-                fx=zoom,
-                fy=zoom,
-                interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC,
-            )
-        )
-        // 2
-    )
-
-    def at(points: Array) -> Array:
-        return rescale_points(points, size_of(image), size_of(pen.canvas))
-
-    for number, part in enumerate(model.parts):
-        for point in at(part.edges["position"]):
-            pen.dot(point, colour(number), 1)
-    hierarchy = Hierarchy(model)
-    for parent, child in hierarchy.trees[hierarchy.roots[0]]:
-        reference = model.shapes[child].reference
-        for outline in _range_outlines(hierarchy.relations[parent, child], reference, 22 / zoom):
-            pen.line(at(outline), WHITE, closed=True)
-        pen.line(at(np.array([model.shapes[parent].reference, reference])), GREEN, 2)
-    for joint in model.joints:
-        place = (
-            np.array(joint.axis)
-            if joint.type == REVOLUTE
-            else model.shapes[joint.child].reference + np.multiply(joint.axis, joint.observed[1])
-        )
-        if joint.type != REVOLUTE:
-            pen.line(
-                at(model.shapes[joint.child].reference + np.outer(joint.observed, joint.axis)),
-                RED,
-                3,
-            )
-        pen.dot(at(place), RED, 5)
-        pen.label(joint.name, at(place) + (7, 16), WHITE, 0.33)
-    for mark in model.marks:
-        pen.dot(at(np.array([mark.x, mark.y])), WHITE, 5)
-        pen.label(mark.name, at(np.array([mark.x, mark.y])) + (7, -5), WHITE, 0.38)
-    for number, (part, shape) in enumerate(zip(model.parts, model.shapes, strict=True)):
-        pen.dot(at(shape.reference), colour(number), 5)
-        pen.label(
-            part.name + " (root)" * (number == hierarchy.roots[0]),
-            at(shape.reference) + (7, -5),
-            colour(number),
-            0.38,
-        )
-    return pen.canvas
-
-
-def _range_outlines(relation: Relation, reference: Array, radius: float) -> list[Array]:
-    """Where the reference point is sought, and a sector for the angles."""
-    turns = [rotation(angle) for angle in np.linspace(*relation.angles, 40)]
-    sector = np.array([reference, *(reference + turn @ (0, -radius) for turn in turns)])
-    length = float(np.linalg.norm(relation.arm))
-    if length < 1:
-        return [relation.centre + _SQUARE @ relation.half_axes.T, sector]
-    slack = relation.half_axes[0, 0] / length
-    outer, inner = (
-        [relation.centre + turn @ relation.arm * max(1 + side, 0) for turn in turns]
-        for side in (slack, -slack)
-    )
-    return [np.array(outer + inner[::-1]), sector]

@@ -1,6 +1,7 @@
-"""Rigid motions of the image, as 3x3 matrices. Angles are anticlockwise as seen."""
+"""Motions of the image, as 3x3 matrices. Angles are anticlockwise as seen."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -15,7 +16,7 @@ def rotation(angle: float) -> Array:
     return np.array([[cosine, sine], [-sine, cosine]])
 
 
-def motion_of(pose: ShapePose, reference: Array) -> Array:
+def motion_of(pose: Sequence[float], reference: Array) -> Array:
     """The motion that takes a part from the model image, with this reference point, to the pose."""
     x, y, angle, scale = pose
     motion = np.eye(3)
@@ -25,20 +26,24 @@ def motion_of(pose: ShapePose, reference: Array) -> Array:
 
 
 def pose_of(motion: Array, reference: Array) -> ShapePose:
-    x, y = move(motion, reference).tolist()
-    return x, y, angle_of(motion), scale_of(motion)
+    (x, y), linear = move(motion, reference).tolist(), jacobian(motion, reference)
+    return x, y, angle_of(linear), math.sqrt(abs(np.linalg.det(linear)))
 
 
 def move(motion: Array, points: Array) -> Array:
-    return points @ motion[:2, :2].T + motion[:2, 2]
+    """A stack of motions gives a stack of results."""
+    moved = points @ motion[..., :2].swapaxes(-1, -2)
+    moved += motion[..., None, :, 2] if motion.ndim > 2 else motion[:, 2]
+    return moved[..., :2] / moved[..., 2:]
 
 
-def angle_of(motion: Array) -> float:
-    return math.atan2(motion[0, 1], motion[0, 0])
+def jacobian(motion: Array, point: Array) -> Array:
+    linear = motion[:2, :2] - np.outer(move(motion, point), motion[2, :2])
+    return linear / (motion[2, :2] @ point + motion[2, 2])
 
 
-def scale_of(motion: Array) -> float:
-    return math.hypot(motion[0, 0], motion[0, 1])
+def angle_of(linear: Array) -> float:
+    return math.atan2(linear[0, 1] - linear[1, 0], linear[0, 0] + linear[1, 1])
 
 
 def relative(base: Array, other: Array) -> Array:
@@ -46,9 +51,26 @@ def relative(base: Array, other: Array) -> Array:
     return np.linalg.solve(base, other)
 
 
-def nearest_turn(angle: float, target: float) -> float:
+def as_complex(points: Array) -> Array:
+    """With y up, so that a product turns anticlockwise."""
+    return points[..., 0] - 1j * points[..., 1]
+
+
+def as_points(numbers: Array | complex) -> Array:
+    numbers = np.asarray(numbers)
+    return np.stack([numbers.real, -numbers.imag], axis=-1)
+
+
+def turns_about(
+    before: Array, after: Array, centre: Array | complex, moved: Array | complex
+) -> Array:
+    """The angles that best carry complex points about a centre to each row of points about it."""
+    return np.angle((after - moved) @ (before - centre).conj())
+
+
+def nearest_turn(angle: float, target: float, period: float = math.tau) -> float:
     """The same direction, as the angle nearest to `target`."""
-    return target + math.remainder(angle - target, math.tau)
+    return target + math.remainder(angle - target, period)
 
 
 def angle_interval(angles: Array) -> tuple[float, float]:
@@ -67,8 +89,9 @@ def misfit(first: Array, second: Array, points: Array) -> float:
     line or a circle leaves open does not count.
     """
     between = relative(first, second)
-    apart = move(between, points["position"]) - points["position"]
-    halfway = points["normal"] @ (np.eye(2) + between[:2, :2].T) / 2
+    moved = move(between, points["position"])
+    apart = moved - points["position"]
+    halfway = (move(between, points["position"] + points["normal"]) - moved + points["normal"]) / 2
     # Opposite normals cancel in `halfway`; a flipped shape is then told by its displacement.
     flipped = 1 - np.sum(halfway**2, axis=1)
     across = np.sum(apart * halfway, axis=1) ** 2

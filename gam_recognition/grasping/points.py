@@ -10,12 +10,12 @@ from gam_recognition.base.errors import InputError
 from gam_recognition.base.names import check_name
 from gam_recognition.base.pixels import Array, size_of
 from gam_recognition.geometry.camera import Camera
-from gam_recognition.geometry.depth import surface_at
+from gam_recognition.geometry.depth import depth_at, depth_noise, surface_at
 from gam_recognition.geometry.planar import move
 from gam_recognition.geometry.transforms import frame_along, rigid
 from gam_recognition.geometry.units import MAX_DISTANCE
 from gam_recognition.model.frame import Frame
-from gam_recognition.model.matches import Placement
+from gam_recognition.model.matches import LinkagePlacement, Placement
 from gam_recognition.model.model import Mark, Model, Part
 from gam_recognition.model.result import Detection, GraspPoint
 from gam_recognition.parts.frames import Plane, part_frame
@@ -98,18 +98,23 @@ def anchors_of(model: Model) -> tuple[Anchor, ...]:
         pixel = model.views[mark.view].from_photo(np.array([mark.x, mark.y]))
         places = {mark.view: (pixel, mark.direction)}
         places |= _in_other_views(model.root, mark.view, pixel, mark.direction)
-        frame = None
-        if surface := model.root.surface:
+        frame, part = None, _part_under(model, mark.view, pixel)
+        if surface := model.parts[part].surface:
             point, beside = surface.at(mark.view, np.array([pixel, pixel + mark.direction]))[:, :3]
             normal = surface.normal_at(mark.view, pixel)
             if np.isfinite([point, beside, normal]).all():
                 frame = rigid(frame_along(normal, beside - point), point)
-        anchors.append(Anchor(mark.name, places, frame, _part_under(model, pixel)))
+        anchors.append(Anchor(mark.name, places, frame, part))
     return tuple(anchors)
 
 
-def _part_under(model: Model, pixel: Array) -> int:
+def _part_under(model: Model, view: int, pixel: Array) -> int:
     """The smallest part around the pixel, as a needle on its dial; or else the nearest."""
+    if model.is_spatial:
+        surfaces = [part.surface for part in model.parts if part.surface]
+        points = np.array([surface.at(view, pixel[None])[0] for surface in surfaces])
+        distances = np.linalg.norm(points[:, :3] - surfaces[0].view_poses[view, :3, 3], axis=1)
+        return int(np.nan_to_num(distances + 1 - points[:, 3], nan=1e3).argmin())
 
     def rank(index: int) -> tuple[float, float]:
         region = model.shapes[index].region.astype(np.float32)
@@ -157,6 +162,21 @@ def follow_part(
         part_frame(place, motion, camera, plane, direction) if found and camera and plane else None
     )
     return GraspPoint(anchor.name, (x, y), found, frame)
+
+
+def follow_body(
+    anchor: Anchor, own: LinkagePlacement, camera: Camera, depth: Array | None
+) -> GraspPoint:
+    """The same for a part in space."""
+    if anchor.frame is None or not own.found[anchor.part]:
+        return GraspPoint(anchor.name, None, False, None)
+    frame = own.poses[anchor.part] @ anchor.frame
+    pixels = camera.project(frame[:3, 3])
+    is_covered = depth is not None and depth_at(depth, pixels)[0] < frame[2, 3] - 3 * depth_noise(
+        frame[2, 3]
+    )
+    visible = bool(frame[:3, 2] @ frame[:3, 3] < 0 and not is_covered)
+    return GraspPoint(anchor.name, (float(pixels[0, 0]), float(pixels[0, 1])), visible, frame)
 
 
 def follow(anchor: Anchor, hypothesis: Hypothesis, found: Detection, seen: Frame) -> GraspPoint:

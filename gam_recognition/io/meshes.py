@@ -29,15 +29,27 @@ def read_mesh(path: str | Path, unit: str | None = None) -> SourceMesh:
     path = Path(path)
     if unit is not None and unit not in MESH_UNITS:
         raise InputError(f"a mesh's unit is one of {', '.join(MESH_UNITS)}, not {unit!r}")
-    pieces = _load(path)
+    mesh = _joined(load_pieces(path), path, MESH_UNITS[unit or "m"])
+    _check_unit(path, float(np.ptp(mesh.vertices[np.unique(mesh.faces)], axis=0).max()), unit)
+    return mesh
+
+
+def mesh_of_pieces(pieces: list[Any], path: Path) -> SourceMesh:
+    """Each is turned outside out, if it is closed."""
+    for piece in pieces:
+        if piece.volume < 0:
+            piece.invert()
+    return _joined(pieces, path, 1)
+
+
+def _joined(pieces: list[Any], path: Path, scale: float) -> SourceMesh:
     starts = np.cumsum([0, *(len(piece.vertices) for piece in pieces)])
-    vertices = np.concatenate([piece.vertices for piece in pieces]) * MESH_UNITS[unit or "m"]
+    vertices = np.concatenate([piece.vertices for piece in pieces]) * scale
     faces = np.concatenate([p.faces + start for p, start in zip(pieces, starts, strict=False)])
     if faces.min() < 0 or faces.max() >= len(vertices):
         raise InputError(f"{path}: a face names a vertex that does not exist")
-    if not np.isfinite(used := vertices[np.unique(faces)]).all():
+    if not np.isfinite(vertices[np.unique(faces)]).all():
         raise InputError(f"{path}: a vertex is not a number")
-    _check_unit(path, float(np.ptp(used, axis=0).max()), unit)
     return SourceMesh(np.nan_to_num(vertices), faces, _joined_paint(pieces))
 
 
@@ -45,7 +57,9 @@ def write_mesh(path: Path, vertices: Array, faces: Array, colours: Array) -> Non
     """With a BGR colour for each vertex, unless it is STL."""
     _check_suffix(path)
     mark, kind = Kind.MESH.mark, path.suffix.lower()[1:]
-    mesh = _library(path).Trimesh(vertices, faces, vertex_colors=colours[:, ::-1], process=False)
+    mesh = mesh_library(path).Trimesh(
+        vertices, faces, vertex_colors=colours[:, ::-1], process=False
+    )
     mesh.metadata["generator"] = mark.decode()
     data = mesh.export(file_type=kind, **{"obj": {"header": mark.decode()}}.get(kind, {}))
     if kind == "stl":
@@ -61,7 +75,7 @@ def _check_suffix(path: Path) -> None:
         raise InputError(f"{path}: a mesh must be one of {', '.join(MESH_SUFFIXES)}")
 
 
-def _library(path: Path) -> Any:
+def mesh_library(path: Path) -> Any:
     try:
         import trimesh
     except ImportError:
@@ -70,14 +84,15 @@ def _library(path: Path) -> Any:
     return trimesh
 
 
-def _load(path: Path) -> list[Any]:
+def load_pieces(path: Path) -> list[Any]:
+    """The meshes of a file, as trimesh holds them."""
     _check_suffix(path)
     if not path.is_file() or path.stat().st_size > MAX_BYTES:
         cause = (
             f"larger than the limit of {MAX_BYTES >> 20} MiB" if path.is_file() else "no such file"
         )
         raise InputError(f"{path}: {cause}")
-    trimesh = _library(path)
+    trimesh = mesh_library(path)
     try:
         scene = trimesh.load(path, force="scene", process=False)
         pieces = [p for p in scene.dump() if isinstance(p, trimesh.Trimesh) and len(p.faces)]

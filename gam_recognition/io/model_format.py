@@ -11,13 +11,13 @@ import numpy as np
 from gam_recognition import _core
 from gam_recognition.base.names import check_name, printable
 from gam_recognition.base.pixels import MIN_SIDE, Array, size_of
-from gam_recognition.base.records import to_rows
+from gam_recognition.base.records import from_rows, to_rows
 from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.mesh import MAX_FACES, SAMPLES, Mesh
 from gam_recognition.geometry.symmetry import MAX_ORDER, Symmetry
 from gam_recognition.grasping.points import mark_point
 from gam_recognition.io.archive import Archive
-from gam_recognition.model.joints import PRISMATIC, REVOLUTE, Joint
+from gam_recognition.model.joints import PRISMATIC, REVOLUTE, Axis, Joint, Reading
 from gam_recognition.model.model import (
     MAX_EXAMPLES,
     MAX_PARTS,
@@ -62,6 +62,8 @@ def pack(model: Model) -> tuple[_Entry, dict[str, Array]]:
         "grasp_points": [asdict(mark) for mark in model.marks],
         "polarity": mechanism.polarity,
         "scales": mechanism.scales,
+        "plane": mechanism.plane.tolist(),
+        "flex": mechanism.flex,
         "warnings": model.warnings,
         "tested": model.is_tested,
     }
@@ -82,6 +84,8 @@ def _pack_part(part: Part, model: Model) -> tuple[_Entry, dict[str, Array]]:
         "tracks/regions": part.tracks.regions,
         "edges": part.edges,
     }
+    if part.contours is not None:
+        arrays["contours"] = part.contours
     if surface := part.surface:
         camera = _pack_camera(surface.camera)
         entry["surface"] = {"camera": camera, "error": surface.error, "source": surface.source}
@@ -119,7 +123,17 @@ def unpack(archive: Archive, name: str) -> Model:
     for mark in (Mark(**entry) for entry in manifest["grasp_points"]):
         angle, _ = _pair((mark.angle, 0))
         model = mark_point(model, mark.name, int(mark.view), float(mark.x), float(mark.y), angle)
-    if len(model.shapes) != len(parts) and len(parts) > 1:
+    shapes = [shape.core for shape in model.shapes]
+    if model.is_spatial:
+        is_whole = not shapes and all(part.contours is not None for part in parts)
+        is_whole &= [j.child for j in model.joints if j.line and j.parent < j.child] == [
+            *range(1, len(parts))
+        ]
+    else:
+        is_whole = (len(shapes) == len(parts) or len(parts) == 1) and not any(
+            j.line for j in model.joints
+        )
+    if not is_whole:
         raise ValueError("a part has nothing to be found by")
     return model
 
@@ -170,9 +184,14 @@ def _part(archive: Archive, folder: str, entry: _Entry, all_views: list[View]) -
         _surface(archive, f"{folder}/surface", entry["surface"], views)
         if entry["surface"]
         else None,
-        archive.records(f"{folder}/edges", _core.EDGE),
+        _edges(archive, f"{folder}/edges"),
         _pair(entry["margin"]),
+        archive.records(f"{folder}/contours", _core.CONTOUR)
+        if f"{folder}/contours" in archive
+        else None,
     )
+    if part.contours is not None and not (part.mesh and (abs(to_rows(part.contours)) < 1e4).all()):
+        raise ValueError(f"{part.name} has impossible contours")
     places = part.edges["position"]
     inside = ((places >= 0) & (places < size_of(views[0].image))).all()
     if min(part.margin) < 0 or not inside or len(set(views)) < len(views):
@@ -180,6 +199,14 @@ def _part(archive: Archive, folder: str, entry: _Entry, all_views: list[View]) -
     if part.has_print or len(tracks.owners):
         _ = part.graph
     return part
+
+
+def _edges(archive: Archive, name: str) -> Array:
+    """Earlier files end each row after the contrast. Their edges are grey, as zeros say."""
+    rows, columns = archive.array(name, "f4", -1, -1), _core.EDGE.itemsize // 4
+    if rows.shape[1] not in (5, columns):
+        raise ValueError(f"{name} has {rows.shape[1]} columns")
+    return from_rows(np.pad(rows, ((0, 0), (0, columns - rows.shape[1]))), _core.EDGE)
 
 
 def _surface(archive: Archive, folder: str, entry: _Entry, views: tuple[View, ...]) -> Surface:
@@ -234,16 +261,32 @@ def _mechanism(archive: Archive, parts: int) -> Mechanism:
     if not (
         1 <= len(motions) <= MAX_EXAMPLES + 1
         and (abs(known) < 3e4).all()
-        and np.allclose(np.linalg.det(known), 1, atol=0.01)
+        and (abs(np.linalg.det(known)) > 1e-4).all()
         and np.allclose(motions[0], np.eye(3))
     ):
-        raise ValueError("a motion is not rigid")
+        raise ValueError("a motion is impossible")
     low, high = _pair(archive.manifest["scales"])
     polarity = archive.manifest["polarity"]
     if polarity not in POLARITIES or not SCALE_LIMITS[0] <= low <= high <= SCALE_LIMITS[1]:
         raise ValueError("an impossible polarity or scale")
     examples = (archive.array(f"examples/{n}", "u1", -1, -1) for n in range(len(motions) - 1))
-    return Mechanism(tuple(examples), motions, polarity, (low, high))
+    plane = np.array(archive.manifest.get("plane", np.eye(3)), float).reshape(3, 3)
+    flex = float(archive.manifest.get("flex", 0))
+    if not ((abs(plane) < 3e4).all() and np.linalg.det(plane) > 1e-4 and 0 <= flex < 0.5):
+        raise ValueError("an impossible plane or flex")
+    return Mechanism(tuple(examples), motions, polarity, (low, high), plane, flex)
+
+
+def _line(point: Any, direction: Any) -> Axis:
+    numbers = np.array([point, direction], float).reshape(2, 3)
+    if not ((abs(numbers) < 1e4).all() and abs(numbers[1] @ numbers[1] - 1) < 1e-3):
+        raise ValueError("an axis is impossible")
+    return Axis(*map(tuple, numbers.tolist()))
+
+
+def _reading(positions: Any, values: Any, unit: str) -> Reading:
+    low, high = map(float, values)
+    return Reading(_pair(positions), (low, high), unit)
 
 
 def _joint(entry: _Entry, parts: int) -> Joint:
@@ -256,12 +299,14 @@ def _joint(entry: _Entry, parts: int) -> Joint:
         _pair(entry["observed"]),
         _pair(entry["limits"]),
         float(entry["play"]),
+        _line(**entry["line"]) if entry.get("line") else None,
+        _reading(**entry["reading"]) if entry.get("reading") else None,
     )
     if (
         joint.type not in (REVOLUTE, PRISMATIC)
         or not (0 <= min(joint.parent, joint.child) < max(joint.parent, joint.child) < parts)
         or not (joint.limits[0] <= joint.limits[1] and 0 <= joint.play < 1e3)
-        or (joint.type == PRISMATIC and abs(np.hypot(*joint.axis) - 1) > 1e-3)
+        or (joint.type == PRISMATIC and not joint.line and abs(np.hypot(*joint.axis) - 1) > 1e-3)
     ):
         raise ValueError(f"{joint.name} is impossible")
     return joint

@@ -25,6 +25,7 @@ class Kind(Enum):
     MASK = "mask"
     BOARD = "board"
     MESH = "mesh"
+    URDF = "URDF"
 
     @property
     def mark(self) -> bytes:
@@ -33,7 +34,7 @@ class Kind(Enum):
             return comment[5:-5]
         # An MP4 `free` box. The other media formats end where their own structure says.
         box = (8 + len(comment)).to_bytes(4, "big") + b"free"
-        return comment if self is Kind.REPORT else box + comment
+        return comment if self in (Kind.REPORT, Kind.URDF) else box + comment
 
 
 def is_output(path: Path, *kinds: Kind) -> bool:

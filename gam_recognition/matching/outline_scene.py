@@ -3,15 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from gam_recognition import _core
-from gam_recognition.base.pixels import Array, shrink, size_of
+from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.camera import Camera
-from gam_recognition.geometry.depth import to_metres
 from gam_recognition.matching.outline_models import outlines_of
 from gam_recognition.matching.outline_weights import MESH, MESH_WITH_DEPTH, PHOTO, Weights
+from gam_recognition.matching.pinhole import PinholeFrame
 from gam_recognition.model.frame import Frame
 from gam_recognition.model.model import Model
 
@@ -50,40 +49,21 @@ class OutlineScene:
         self.frame = Frame((0, 0))
         self.camera = self.pinhole = Camera.usual((1, 1))
         self.depth: Array | None = None
-        self._maps: dict[bytes, tuple[Array, Array]] = {}
 
     def load(self, frame: Frame) -> None:
         if frame is self.frame:
             return
-        self.frame, self.camera = frame, frame.camera or Camera.usual(frame.size)
-        image = shrink(frame.pixels, self._max_size / max(frame.size))
-        size = self.camera.square_pixels(size_of(image))
-        self.pinhole = Camera(size, self.camera.scaled(size).matrix)
-        self.depth = None
-        if frame.depth is not None:
-            depth = frame.depth if frame.depth.dtype == np.uint16 else frame.depth.astype("f4")
-            metres = np.fmax(to_metres(self._warped(depth, smooth=False)), 0).clip(max=1e3)
-            sample = metres[::8, ::8]
-            if ((sample > 0) & (sample < _MAX_NEAREST_DEPTH)).mean() > 0.002:
-                self.depth = metres
-        self._finder.load(self._warped(image, smooth=True), self.depth, self.pinhole.matrix)
-
-    def _warped(self, image: Array, *, smooth: bool) -> Array:
-        if size_of(image) != self.pinhole.size:
-            interpolation = cv2.INTER_LINEAR if smooth else cv2.INTER_NEAREST_EXACT
-            image = cv2.resize(image, self.pinhole.size, interpolation=interpolation)
-        if self.camera.is_pinhole:
-            return image
-        key = self.pinhole.matrix.tobytes() + self.camera.distortion.tobytes()
-        if key not in self._maps:
-            small = self.camera.scaled(self.pinhole.size)
-            self._maps = {key: small.pinhole_maps(small.matrix, small.size)}
-        interpolation = cv2.INTER_LINEAR if smooth else cv2.INTER_NEAREST
-        return cv2.remap(image, *self._maps[key], interpolation, borderMode=cv2.BORDER_REPLICATE)
+        self.frame, self.small = frame, PinholeFrame(frame, self._max_size)
+        self.camera, self.pinhole = self.small.camera, self.small.pinhole
+        if (depth := self.small.depth) is not None:
+            sample = depth[::8, ::8]
+            if ((sample > 0) & (sample < _MAX_NEAREST_DEPTH)).mean() <= 0.002:
+                self.small.depth = None
+        self.depth = self.small.depth
+        self._finder.load(self.small.image, self.depth, self.pinhole.matrix)
 
     def pixels_of(self, rays: Array) -> Array:
-        """In the frame itself."""
-        return self.camera.project(np.column_stack([rays, np.ones(len(rays))]))
+        return self.small.pixels_of(rays)
 
     def kind_of(self, model: Model) -> str:
         return PHOTO if not model.root.mesh else MESH if self.depth is None else MESH_WITH_DEPTH
@@ -93,7 +73,7 @@ class OutlineScene:
 
     def set_mask(self, model: Model, mask: Array) -> None:
         """Tell where the object is in this frame, in place of its colours."""
-        self._finder.set_mask(self._core(model), self._warped(mask, smooth=True))
+        self._finder.set_mask(self._core(model), self.small.warped(mask, smooth=True))
 
     def search(
         self, requests: Sequence[Request]

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from gam_recognition import _core
 from gam_recognition.base.pixels import Array, Size, rescale_points
 
+State = tuple[Array, Array]
+"""Of a mechanism in space: the object's pose in the optical frame, and the joints' positions."""
+
 
 @dataclass(frozen=True, eq=False)
 class ObjectMatches:
@@ -34,6 +37,30 @@ class Placement:
     motions: dict[int, Array]
     """Of those, and once it is complete also of the predicted ones."""
     score: float = 0
+    ambiguous: set[int] = field(default_factory=set)
+    """The parts that fit about as well in another position."""
+
+
+@dataclass(eq=False)
+class LinkagePlacement:
+    """Where the parts of one instance lie in space. The arrays have an entry for each."""
+
+    object: str
+    state: State
+    poses: list[Array]
+    """From the object's frame, with all joints at 0, to the optical frame."""
+    scores: Array
+    seen: Array
+    """The shares of their surfaces."""
+    found: Array
+    sigmas: list[float | None]
+    """For each joint that is found."""
+    covariance: Array
+    """Of the object's pose."""
+    score: float
+    before: State | None = None
+    """In the last frame."""
+    outline: tuple[Array, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +74,7 @@ class FrameMatches:
     ms: dict[str, float] = field(default_factory=dict)
     counts: dict[str, int] = field(default_factory=dict)
     outlines: tuple[ObjectOutlines, ...] = ()
+    linkages: tuple[LinkagePlacement, ...] = ()
 
 
 def rescale_matches(matches: Array, source: Size, target: Size) -> Array:

@@ -1,6 +1,6 @@
 """A mesh as a file holds it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,6 +28,13 @@ class SourceMesh:
     faces: Array
     paint: Callable[[Array, Array], Array] | None = None
     """From faces and barycentric weights to BGR colours; None if it has no colours."""
+
+    @staticmethod
+    def joined(meshes: Sequence["SourceMesh"]) -> "SourceMesh":
+        """Without their colours."""
+        starts = np.cumsum([0, *(len(own.vertices) for own in meshes)])
+        faces = [own.faces + start for own, start in zip(meshes, starts, strict=False)]
+        return SourceMesh(np.concatenate([own.vertices for own in meshes]), np.concatenate(faces))
 
     def render(self, camera: Camera, camera_from_object: Array) -> Rendering:
         """For a camera without distortion."""

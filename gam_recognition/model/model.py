@@ -12,14 +12,14 @@ from gam_recognition.base.errors import InputError
 from gam_recognition.base.names import check_name
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.mesh import Mesh
-from gam_recognition.model.joints import Joint
+from gam_recognition.model.joints import Joint, Reading
 from gam_recognition.model.shape import Shape
 from gam_recognition.model.surface import Surface
 from gam_recognition.model.view import Tracks, View
 
 MAX_EXAMPLES = 40
 MAX_PARTS = 24
-SCALE_LIMITS = (0.4, 2.5)
+SCALE_LIMITS = (0.05, 2.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +34,8 @@ class Part:
     """EDGE points in its first view, for the hierarchical search."""
     margin: tuple[float, float] = (0.0, 0.0)
     """Pixels and radians that the user added to its search ranges."""
+    contours: Array | None = None
+    """CONTOUR points on its surface, if it is followed in depth images."""
 
     @property
     def has_print(self) -> bool:
@@ -42,6 +44,11 @@ class Part:
     @property
     def mesh(self) -> Mesh | None:
         return self.surface.mesh if self.surface else None
+
+    @property
+    def frame(self) -> Array:
+        """Of a part in space: its own, in that of the object with all joints at 0."""
+        return np.eye(4) if not self.surface or self.surface.anchor is None else self.surface.anchor
 
     @cached_property
     def graph(self) -> _core.ViewGraph:
@@ -63,6 +70,10 @@ class Mechanism:
     """For the model image, each example and each part: the 3x3 motion, or NaN if not found."""
     polarity: str = "use"
     scales: tuple[float, float] = (1.0, 1.0)
+    plane: Array = field(default_factory=lambda: np.eye(3))
+    """The homography from the model image to the plane in which the parts move rigidly."""
+    flex: float = 0.0
+    """The share of its radius by which perspective may deform a part beyond that."""
 
 
 @dataclass(frozen=True)
@@ -113,15 +124,24 @@ class Model:
     @property
     def has_parts(self) -> bool:
         """Whether it is sought by the hierarchical search."""
-        return bool(self.joints or len(self.root.edges))
+        return bool(len(self.root.edges) or self.is_spatial)
+
+    @property
+    def is_spatial(self) -> bool:
+        """Whether its parts are followed in depth images, and its joints lie in space."""
+        return self.root.contours is not None
 
     @cached_property
     def version(self) -> str:
         """A fingerprint of the content, which keeps matches with the model that made them."""
-        joints = [(j.name, j.type, *map(float, (*j.axis, *j.limits))) for j in self.joints]
-        settings = (self.marks, joints, self.mechanism.polarity, self.mechanism.scales)
+        joints: list[object] = [
+            (j.name, j.type, *map(float, (*j.axis, *j.limits))) for j in self.joints
+        ]
+        joints += [(j.line, j.reading) for j in self.joints]
+        mechanism = self.mechanism
+        settings = (self.marks, joints, mechanism.polarity, mechanism.scales, mechanism.flex)
         digest = hashlib.sha256(repr(settings).encode())
-        arrays = [self.mechanism.motions]
+        arrays = [mechanism.motions, mechanism.plane]
         for part in self.parts:
             digest.update(repr((part.name, *map(float, part.margin))).encode())
             arrays += [
@@ -144,11 +164,24 @@ class Model:
         joints = tuple(replace(j, name=new) if j.name == old else j for j in self.joints)
         return replace(self, parts=parts, joints=joints)
 
-    def widened(self, name: str, *, pixels: float = 0, degrees: float = 0) -> "Model":
+    def with_reading(self, name: str, reading: Reading | None) -> "Model":
+        """With a joint that also reports on that scale."""
+        if all(joint.name != name for joint in self.joints):
+            known = ", ".join(joint.name for joint in self.joints) or "none"
+            raise InputError(f"{self.name} has no joint {name}; it has {known}")
+        joints = tuple(replace(j, reading=reading) if j.name == name else j for j in self.joints)
+        return replace(self, joints=joints)
+
+    def widened(
+        self, name: str, *, pixels: float = 0, degrees: float = 0, metres: float = 0
+    ) -> "Model":
         """With the search range of a joint, or of a part, wider on each side."""
         self._check_known(name)
         if not (0 <= pixels <= 8192 and 0 <= degrees <= 360):
             raise InputError("a range widens by 0 to 8192 pixels and 0 to 360 degrees")
+        if not 0 <= metres <= 5 or (pixels if self.is_spatial else metres):
+            unit = "up to 5 metres" if self.is_spatial else "pixels"
+            raise InputError(f"the lengths of {self.name} widen by {unit}")
         angle = math.radians(degrees)
 
         def looser(part: Part) -> Part:
@@ -156,13 +189,15 @@ class Model:
             return replace(part, margin=(shift, turn))
 
         parts = tuple(looser(p) if p.name == name else p for p in self.parts)
-        joints = tuple(j.widened(pixels, angle) if j.name == name else j for j in self.joints)
+        joints = tuple(
+            j.widened(pixels or metres, angle) if j.name == name else j for j in self.joints
+        )
         return replace(self, parts=parts, joints=joints)
 
     @property
     def names(self) -> list[str]:
         """Of the parts and joints that results report."""
-        return [*(p.name for p in self.parts if len(p.edges)), *(j.name for j in self.joints)]
+        return [*(p.name for p in self.parts if self.has_parts), *(j.name for j in self.joints)]
 
     def _check_known(self, name: str) -> None:
         if name not in self.names:

@@ -116,7 +116,7 @@ class JointPosition:
     parent: str
     child: str
     position: float
-    """Anticlockwise radians; or pixels of the model image, or with an `axis` metres. 0 as taught."""
+    """From the model image: anticlockwise radians; or pixels, or with an `axis` metres."""
     found: bool
     """Whether both of its parts were seen, and in one position only."""
     metres: float | None = None

@@ -23,7 +23,7 @@ from gam_recognition.teaching.sides import is_seen_all_around, unseen_sides
 _FRAME_TIMEOUT, _DISCOVERY = 5.0, 1.0
 _LOOK_INTERVAL, _PATIENCE = 0.1, 10.0
 """Seconds between the frames that are looked at, and without a new one until capturing ends."""
-_MIN_DRAFT = 3
+_MIN_DRAFT, _MAX_RECORDED = 3, 300
 
 
 class Capturing:
@@ -42,8 +42,9 @@ class Capturing:
 
     async def run(self) -> Photos:
         request = self._goal.request
-        if request.capture_count > MAX_VIEWS or not 0 <= request.capture_interval <= 600:
-            raise InputError(f"capture up to {MAX_VIEWS} frames, 0 to 600 seconds apart")
+        most = _MAX_RECORDED if request.parts else MAX_VIEWS
+        if request.capture_count > most or not 0 <= request.capture_interval <= 600:
+            raise InputError(f"capture up to {most} frames, 0 to 600 seconds apart")
         with closing(Capture(self._node)) as capture:
             await (self._by_change if request.capture_by_change else self._by_time)(capture)
         return self._photos()
@@ -79,7 +80,8 @@ class Capturing:
                         if is_seen_all_around(missing) and part.mesh:
                             return
                     draft = None
-                if not draft and len(self._frames) >= max(_MIN_DRAFT, drafted + 1):
+                is_due = len(self._frames) >= max(_MIN_DRAFT, drafted + 1)
+                if not draft and is_due and not self._goal.request.parts:
                     draft, drafted = Job(partial(self._teach, self._photos())), len(self._frames)
         finally:
             if draft:

@@ -128,8 +128,13 @@ class Teacher:
                 for name in request.sources
                 for source in open_sources(self._inside(name), options, warn)
             ]
-            photos = Photos.gather(sources, request.pose_frame or None, options.depth_folder)
-        if request.poses:
+            # Parts are learned from other frames of a recording than views are.
+            photos = (
+                Photos(tuple(sources))
+                if request.parts
+                else Photos.gather(sources, request.pose_frame or None, options.depth_folder)
+            )
+        if request.poses and not request.parts:
             photos = photos.with_pose_file(self._inside(request.poses))
         threads, mask = self._node.setting("threads"), request.mask or "auto"
         named, roi = not is_method(mask), tuple(request.roi.tolist()) if request.roi.any() else None

@@ -9,8 +9,8 @@ from gam_recognition.base.stopwatch import Stopwatch
 from gam_recognition.model.frame import Frame
 from gam_recognition.model.matches import FrameMatches, Placement
 from gam_recognition.model.model import Model
-from gam_recognition.model.shape import MAX_SIDE
-from gam_recognition.parts.search import PartsSearch, SearchOptions
+from gam_recognition.model.shape import MAX_SIDE, in_colour_if_any
+from gam_recognition.parts.search import PartsSearch, SearchOptions, claim
 
 
 class PartsMatcher:
@@ -18,9 +18,12 @@ class PartsMatcher:
         self, models: Sequence[Model], threads: int, min_score: float, options: SearchOptions
     ) -> None:
         self.models = [model for model in models if model.shapes]
-        self._searches = {m.name: PartsSearch(m, min_score, options) for m in self.models}
         self._scene, self._options = _core.Scene(threads), options
-        self._size, self._frames = (0, 0), 0
+        self._searches = {
+            m.name: PartsSearch(m, self._scene, min_score, options) for m in self.models
+        }
+        self._needs_colour = any(model.views[0].image.ndim == 3 for model in self.models)
+        self._size, self._frames, self._least = (0, 0), 0, 0.85 * min_score
         self._followed: list[Placement] = []
 
     def match(self, frame: Frame, *, track: bool) -> FrameMatches:
@@ -31,7 +34,10 @@ class PartsMatcher:
         if not track or frame.size != self._size:
             self._size, self._frames, self._followed = frame.size, 0, []
         watch = Stopwatch()
-        self._scene.load(to_grey(frame.pixels))
+        image = (in_colour_if_any if self._needs_colour else to_grey)(frame.pixels)
+        self._scene.load(image)
+        for search in self._searches.values():
+            search.image = image
         watch.lap("gradients")
         self._followed = self._without_rivals(self._find(frame.size), frame.size)
         watch.lap("shapes")
@@ -44,10 +50,12 @@ class PartsMatcher:
         for index, (name, search) in enumerate(self._searches.items()):
             claims = _core.Claims(*size)
             before = [placement for placement in self._followed if placement.object == name]
-            own = [now for last in before if (now := search.follow(self._scene, claims, last))]
-            due = (self._frames + index) % self._options.search_every == 0
-            if not own or len(own) < len(before) or due:
-                own += search.search(self._scene, claims, first_root_only=bool(own))
+            own = [now for last in before if (now := search.follow(claims, last))]
+            turn, wait = divmod(self._frames + index, self._options.search_every)
+            if not own or len(own) < len(before):
+                own += search.search(claims)
+            elif not wait:
+                own += search.search(claims, turn)
             found += own
         return found
 
@@ -63,7 +71,8 @@ class PartsMatcher:
         claims, kept = _core.Claims(*size), []
         for placement in sorted(found, key=explained, reverse=True):
             search = self._searches[placement.object]
-            if search.unclaimed_score(placement, claims) > placement.score / 2:
-                search.claim(placement, claims)
+            # One that is weak by itself may not share any.
+            if search.unclaimed_score(placement, claims) > max(placement.score / 2, self._least):
+                claim(placement, claims)
                 kept.append(placement)
         return kept

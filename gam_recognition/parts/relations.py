@@ -9,11 +9,13 @@ import numpy as np
 
 from gam_recognition import _core
 from gam_recognition.base.pixels import Array
-from gam_recognition.geometry.planar import angle_interval, angle_of, move, rotation, scale_of
-from gam_recognition.model.joints import REVOLUTE, Joint, between_parts
+from gam_recognition.geometry.planar import angle_interval, move, rotation, turns_about
+from gam_recognition.model.joints import REVOLUTE, Joint, between_parts, in_plane
 from gam_recognition.model.model import Model
-from gam_recognition.model.shape import everywhere, load_scene
+from gam_recognition.model.shape import Shape, everywhere, load_scene
 
+THOROUGH_RUNS = 12_000
+"""Of the kernel, for a second look: on coarse levels a thin part is lost in what lies behind it."""
 _SLACK = 3.0
 _ANGLE_SLACK = math.radians(5)
 _SYNTHETIC_POSES = 150
@@ -21,13 +23,15 @@ _SYNTHETIC_POSES = 150
 
 @dataclass(frozen=True, eq=False)
 class Relation:
-    """In the model image, with the other part in its place: at angle a, this part's reference
-    point lies in the rectangle around `centre` + rotation(a) `arm`."""
+    """In the mechanism's plane, with the other part in its place: at angle a, this part's
+    reference point lies in the rectangle around `centre` + rotation(a) `arm`."""
 
     centre: Array
     half_axes: Array
     arm: Array
     angles: tuple[float, float]
+    plane_from_shape: Array
+    image_from_plane: Array
 
     @property
     def effort(self) -> float:
@@ -35,22 +39,55 @@ class Relation:
 
     def placed(self, motion: Array) -> _core.SearchRange:
         """The range in a frame where the other part has moved by `motion`."""
-        turn, scale = angle_of(motion), scale_of(motion)
-        angles = (self.angles[0] + turn, self.angles[1] + turn)
         return _core.SearchRange(
-            move(motion, self.centre),
-            motion[:2, :2] @ self.half_axes,
-            scale * self.arm,
-            angles,
-            (scale, scale),
+            self.centre,
+            self.half_axes,
+            self.arm,
+            self.angles,
+            (1, 1),
+            self.plane_from_shape,
+            motion @ self.image_from_plane,
         )
+
+
+def along_joint(
+    joint: Joint,
+    shape: Shape,
+    plane: Array,
+    limits: tuple[float, float],
+    margin: tuple[float, float] = (0, 0),
+) -> Relation:
+    """A joint is a far thinner range than a rectangle, and reaches beyond the taught poses."""
+    (low, high), (shift, turn), axis = limits, margin, np.array(joint.axis)
+    (reference, linear), slack = shape.in_plane(plane), _SLACK + 2 * joint.play + shift
+    maps = linear, np.linalg.inv(plane)
+    if joint.type == REVOLUTE:
+        return Relation(axis, slack * np.eye(2), reference - axis, (low - turn, high + turn), *maps)
+    half_axes = np.column_stack(
+        [axis * ((high - low) / 2 + slack), rotation(math.pi / 2) @ axis * slack]
+    )
+    angles = (-_ANGLE_SLACK - turn, _ANGLE_SLACK + turn)
+    return Relation(reference + axis * (low + high) / 2, half_axes, np.zeros(2), angles, *maps)
+
+
+def tree_from(root: int, costs: dict[tuple[int, int], float]) -> list[tuple[int, int]]:
+    """The minimum arborescence: its edges from parent to child, parents first."""
+    if not costs:
+        return []
+    graph = nx.DiGraph()
+    # Whole numbers keep rounding errors out of Edmonds's algorithm.
+    graph.add_weighted_edges_from(
+        (*pair, round(cost)) for pair, cost in costs.items() if pair[1] != root
+    )
+    tree = nx.DiGraph(sorted(nx.minimum_spanning_arborescence(graph).edges))
+    return list(nx.bfs_edges(tree, root))
 
 
 class Hierarchy:
     """The relations of all pairs, the roots from cheapest to dearest, and each root's tree."""
 
     def __init__(self, model: Model) -> None:
-        count = len(model.parts)
+        count, plane = len(model.parts), model.mechanism.plane
         motions = np.concatenate([model.mechanism.motions, _within_limits(model)])
         self.relations = {
             (base, other): _observed(model, other, between_parts(motions, base, other))
@@ -59,88 +96,71 @@ class Hierarchy:
             if base != other
         }
         for joint in model.joints:
-            self.relations[joint.parent, joint.child] = _along(model, joint, joint.child)
-            self.relations[joint.child, joint.parent] = _along(model, joint, joint.parent)
-        self.trees = [self._arborescence(root, count) for root in range(count)]
-        """For each root, the edges from parent to child, parents first."""
+            low, high = joint.limits
+            for base, part, limits in (
+                (joint.parent, joint.child, (low, high)),
+                (joint.child, joint.parent, (-high, -low)),
+            ):
+                self.relations[base, part] = along_joint(
+                    joint, model.shapes[part], plane, limits, model.parts[part].margin
+                )
+        # A small part's error grows with the distance, so it is a poor guide to a large one.
+        costs = {
+            (base, other): own.effort
+            * max(model.shapes[other].radius / model.shapes[base].radius, 1)
+            for (base, other), own in self.relations.items()
+        }
+        self.trees = [tree_from(root, costs) for root in range(count)]
         self.roots = self._ranked(model) if count > 1 else [0]
-
-    def _arborescence(self, root: int, count: int) -> list[tuple[int, int]]:
-        if count == 1:
-            return []
-        graph = nx.DiGraph()
-        # Whole numbers keep rounding errors out of Edmonds's algorithm.
-        graph.add_weighted_edges_from(
-            (*pair, round(r.effort)) for pair, r in self.relations.items() if pair[1] != root
-        )
-        tree = nx.DiGraph(sorted(nx.minimum_spanning_arborescence(graph).edges))
-        return list(nx.bfs_edges(tree, root))
 
     def _ranked(self, model: Model) -> list[int]:
         """Each symmetric or look-alike match of a root costs one more pass through its tree."""
-        scene, polarity = (
-            load_scene(model.views[0].image, 1),
-            getattr(_core.Polarity, model.mechanism.polarity),
-        )
-        seen = np.isfinite(model.mechanism.motions[..., 0, 0]).mean(axis=0)
-        costs = []
+        image, polarity = model.views[0].image, getattr(_core.Polarity, model.mechanism.polarity)
+        scene, seen = load_scene(image, 1), np.isfinite(model.mechanism.motions[..., 0, 0])
+        sizes, costs = np.array([len(part.edges) for part in model.parts]), []
         for root, shape in enumerate(model.shapes):
             repeats = max(len(scene.find(shape.core, everywhere(), 0.7, polarity, 32)), 1)
             tree = sum(
                 self.relations[edge].effort * model.shapes[edge[1]].core.effort + 2e5
                 for edge in self.trees[root]
             )
-            costs.append(
-                (model.views[0].image.size * math.tau * shape.core.effort + repeats * tree)
-                / seen[root] ** 2
-            )
+            cost = image.shape[0] * image.shape[1] * math.tau * shape.core.effort + repeats * tree
+            costs.append(cost / (seen[:, root].mean() ** 2 * sizes[root]))
         return np.argsort(costs, kind="stable").tolist()
 
 
 def _within_limits(model: Model) -> Array:
     """Poses that the joints allow, so that parts farther apart are not held to those seen."""
-    random = np.random.default_rng(1)
+    random, plane = np.random.default_rng(1), model.mechanism.plane
     motions = np.full((_SYNTHETIC_POSES, len(model.parts), 3, 3), np.nan)
     motions[:, 0] = np.eye(3)
     for pose in motions:
         for joint in model.joints:
-            position = (
-                np.clip(random.uniform(-0.2, 1.2), 0, 1) * np.ptp(joint.limits) + joint.limits[0]
-            )
+            share = min(max(random.uniform(-0.2, 1.2), 0), 1)
+            position = joint.limits[0] + share * (joint.limits[1] - joint.limits[0])
             pose[joint.child] = pose[joint.parent] @ joint.motion(position)
-    return motions
+    return np.linalg.inv(plane) @ motions @ plane
 
 
 def _observed(model: Model, part: int, between: Array) -> Relation:
     """The smallest rectangle and interval of angles around what was seen, with a margin."""
-    reference, (shift, turn) = model.shapes[part].reference, model.parts[part].margin
-    places = np.array([move(motion, reference) for motion in between], np.float32)
+    shape, plane, (shift, turn) = (
+        model.shapes[part],
+        model.mechanism.plane,
+        model.parts[part].margin,
+    )
+    places = move(plane @ between, shape.reference[None])[:, 0].astype(np.float32)
     centre, sides, degrees = cv2.minAreaRect(places)
     halves = np.array(sides) / 2 + 0.08 * max(sides) + 2 * _SLACK + shift
-    low, high = angle_interval(np.array([angle_of(motion) for motion in between]))
+    before, after = in_plane(plane, between, shape.few["position"])
+    angles = turns_about(before, after, before.mean(), after.mean(axis=1, keepdims=True))
+    low, high = angle_interval(angles)
     margin = 0.1 * (high - low) + 2 * _ANGLE_SLACK + turn
     return Relation(
         np.array(centre),
         rotation(-math.radians(degrees)) * halves,
         np.zeros(2),
         (low - margin, high + margin),
-    )
-
-
-def _along(model: Model, joint: Joint, part: int) -> Relation:
-    """A joint is a far thinner range than a rectangle, and reaches beyond the taught poses."""
-    low, high = joint.limits if part == joint.child else (-joint.limits[1], -joint.limits[0])
-    reference, axis = model.shapes[part].reference, np.array(joint.axis)
-    shift, turn = model.parts[part].margin
-    slack = _SLACK + 2 * joint.play + shift
-    if joint.type == REVOLUTE:
-        return Relation(axis, slack * np.eye(2), reference - axis, (low - turn, high + turn))
-    half_axes = np.column_stack(
-        [axis * ((high - low) / 2 + slack), rotation(math.pi / 2) @ axis * slack]
-    )
-    return Relation(
-        reference + axis * (low + high) / 2,
-        half_axes,
-        np.zeros(2),
-        (-_ANGLE_SLACK - turn, _ANGLE_SLACK + turn),
+        shape.in_plane(plane)[1],
+        np.linalg.inv(plane),
     )

@@ -10,14 +10,22 @@ from gam_recognition.geometry.depth import depth_at
 from gam_recognition.geometry.planar import move
 from gam_recognition.geometry.transforms import apply, cross_matrix, rigid
 from gam_recognition.geometry.units import MAX_DISTANCE, SIZE_RANGE
-from gam_recognition.grasping.points import anchors_of, follow, follow_part
+from gam_recognition.grasping.points import anchors_of, follow, follow_body, follow_part
 from gam_recognition.matching.outline_models import outlines_of
 from gam_recognition.model.frame import Frame
-from gam_recognition.model.matches import Placement
+from gam_recognition.model.matches import LinkagePlacement, Placement
 from gam_recognition.model.model import Model
 from gam_recognition.model.result import Box, Detection, PartPose, Pose, bounds_of
 from gam_recognition.parts.frames import Plane, on_plane
-from gam_recognition.parts.state import joint_positions, part_planes, part_poses
+from gam_recognition.parts.state import (
+    held,
+    joint_positions,
+    linkage_joints,
+    linkage_parts,
+    part_planes,
+    part_poses,
+    symmetry_of,
+)
 from gam_recognition.scoring.hypothesis import Hypothesis
 from gam_recognition.scoring.identities import Instance
 from gam_recognition.scoring.outline import pixels_within, snapped_to
@@ -48,7 +56,9 @@ class Describer:
         )
         if not hypothesis.trusts_depth:
             frame = frame.without_depth(reason)
-        if hypothesis.placement:
+        if hypothesis.linkage:
+            found = self._with_linkage(found, hypothesis.linkage, frame)
+        elif hypothesis.placement:
             found = self._with_parts(found, hypothesis.placement, instance, frame)
         else:
             found = self._with_pose(found, hypothesis, instance, frame)
@@ -80,15 +90,38 @@ class Describer:
         points = (follow(anchor, hypothesis, found, frame) for anchor in self._anchors)
         return replace(found, grasp_points=tuple(points), symmetry=self._symmetry)
 
+    def _with_linkage(self, found: Detection, own: LinkagePlacement, frame: Frame) -> Detection:
+        model, camera, pose = self._model, frame.camera, own.state[0]
+        assert camera
+        found = replace(
+            found,
+            parts=linkage_parts(model, own, camera),
+            joints=linkage_joints(model, own),
+            grasp_points=tuple(follow_body(a, own, camera, frame.depth) for a in self._anchors),
+        )
+        if not own.found[0]:
+            return replace(found, no_pose_reason=f"{model.root.name} is hidden")
+        corners = [
+            apply(np.linalg.solve(pose, moved), part.surface.corners + part.surface.centre)
+            for part, moved in zip(model.parts, own.poses, strict=True)
+            if part.surface
+        ]
+        low, high = np.concatenate(corners).min(axis=0), np.concatenate(corners).max(axis=0)
+        box = Box(pose @ rigid(np.eye(3), (low + high) / 2), high - low)
+        covariance = own.covariance + of_calibration(pose[:3, 3], with_depth=True)
+        return replace(found, pose=Pose(pose, covariance), box=box)
+
     def _with_parts(
         self, found: Detection, placement: Placement, instance: Instance, frame: Frame
     ) -> Detection:
         model, camera = self._model, frame.camera
+        placement = held(model, placement, instance.joints)
         planes = part_planes(model, placement, frame, self._work_plane)
         parts = part_poses(model, placement, camera, planes)
         found = replace(
             found,
             parts=parts,
+            symmetry=symmetry_of(model),
             joints=joint_positions(model, placement, camera, planes, instance.joints),
             grasp_points=tuple(follow_part(a, placement, camera, planes) for a in self._anchors),
         )

@@ -10,6 +10,7 @@ from gam_recognition.matching.regions import RegionMatcher
 from gam_recognition.model.frame import Frame
 from gam_recognition.model.matches import FrameMatches
 from gam_recognition.model.model import Model
+from gam_recognition.parts.linkages import LinkageMatcher
 from gam_recognition.parts.matcher import PartsMatcher
 from gam_recognition.pipeline.options import Options
 
@@ -24,15 +25,18 @@ class Matcher:
         self._outlines = OutlineMatcher(models, scene or options.outline_scene())
         self.uses_sensors = bool(self._outlines.models)
         self._parts = PartsMatcher(models, threads, options.min_score, options.search)
+        self._linkages = LinkageMatcher(models, options.min_score, options.search.linkage)
 
     def __call__(self, frame: Frame, *, track: bool) -> FrameMatches:
         regions = self.regions.match(frame, track=track)
         parts = self._parts.match(frame, track=track)
+        linkages = self._linkages.match(frame, track=track)
         outlines = self._outlines.match(frame, track=track)
         return replace(
             regions,
             placements=parts.placements,
             outlines=outlines.outlines,
-            ms=regions.ms | parts.ms | outlines.ms,
+            linkages=linkages.linkages,
+            ms=regions.ms | parts.ms | linkages.ms | outlines.ms,
             counts=regions.counts | parts.counts | outlines.counts,
         )

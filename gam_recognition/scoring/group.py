@@ -8,9 +8,9 @@ import numpy as np
 
 from gam_recognition import _core
 from gam_recognition.base.records import joined
-from gam_recognition.model.matches import FrameMatches, Placement, rescale_matches
+from gam_recognition.model.matches import FrameMatches, LinkagePlacement, Placement, rescale_matches
 from gam_recognition.model.model import Model
-from gam_recognition.model.result import Configuration, Detection, Gam
+from gam_recognition.model.result import Configuration, Detection, Gam, bounds_of
 from gam_recognition.scoring.hypothesis import Hypothesis
 from gam_recognition.scoring.identities import Sighting
 from gam_recognition.scoring.outline import outline_of_matches, outline_of_parts
@@ -42,6 +42,7 @@ def group(
     """So many configurations under the minimum score become hypotheses too."""
     grouping = _group_regions(found, models, options, near_misses)
     grouping.hypotheses += [_of_parts(models[p.object], p, found) for p in found.placements]
+    grouping.hypotheses += [_of_linkage(models[own.object], own) for own in found.linkages]
     return grouping
 
 
@@ -96,10 +97,17 @@ def _group_regions(
 def _of_parts(model: Model, placement: Placement, found: FrameMatches) -> Hypothesis:
     centre = np.mean([fit.pose[:2] for fit in placement.fits.values()], axis=0)
     root = model.shapes[0].reference
-    reach = max(float(np.linalg.norm(s.reference - root)) + s.core.radius for s in model.shapes)
+    reach = max(float(np.linalg.norm(s.reference - root)) + s.radius for s in model.shapes)
     outline = outline_of_parts(model, placement, found.image_size)
     sighting = Sighting(model.name, centre, reach, has_parts=True)
     return Hypothesis(model, placement.score, outline, sighting, placement=placement)
+
+
+def _of_linkage(model: Model, linkage: LinkagePlacement) -> Hypothesis:
+    x, y, width, height = bounds_of(linkage.outline)
+    centre = np.array([x + width / 2, y + height / 2])
+    sighting = Sighting(model.name, centre, max(width, height) / 2, has_parts=True)
+    return Hypothesis(model, linkage.score, linkage.outline, sighting, linkage=linkage)
 
 
 def of_detection(model: Model, detection: Detection) -> Hypothesis:

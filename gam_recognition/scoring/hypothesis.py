@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gam_recognition.base.pixels import Array
-from gam_recognition.model.matches import Placement
+from gam_recognition.model.matches import LinkagePlacement, Placement
 from gam_recognition.model.model import Model
 from gam_recognition.model.result import Detection
 from gam_recognition.scoring.candidates import Candidate
@@ -25,6 +25,7 @@ class Hypothesis:
     configuration: int | None = None
     """Its position in the result's configurations."""
     placement: Placement | None = None
+    linkage: LinkagePlacement | None = None
     silhouette: Candidate | None = None
     """The fit of its outline."""
     is_ambiguous: bool = False
@@ -42,4 +43,6 @@ class Hypothesis:
     def has_moving_parts(self) -> bool:
         if self.reported:
             return any(joint.found for joint in self.reported.joints)
+        if self.linkage:
+            return any(sigma is not None for sigma in self.linkage.sigmas)
         return bool(self.model.joints and self.placement and len(self.placement.fits) > 1)

@@ -1,5 +1,7 @@
 """The polygons of an instance's visible area."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -11,6 +13,7 @@ from gam_recognition.geometry.planar import move
 from gam_recognition.geometry.transforms import apply, rigid
 from gam_recognition.matching.outline_models import Outlines
 from gam_recognition.matching.outline_scene import OutlineScene
+from gam_recognition.matching.pinhole import PinholeFrame
 from gam_recognition.model.matches import Placement
 from gam_recognition.model.model import Model
 from gam_recognition.model.result import bounds_of
@@ -63,37 +66,39 @@ def snapped_to(rim: Array, outline: tuple[Array, ...], size: Size) -> tuple[Arra
 
 def outline_of_fit(outlines: Outlines, fit: Array, scene: OutlineScene) -> tuple[Array, ...]:
     """The silhouette, without what depth shows to be hidden."""
-    if outlines.mesh is None:
-        rays = [outlines.rays_of(fit, rim) for rim in outlines.rims[int(fit["viewpoint"])]]
-    else:
-        rays = _silhouette(
-            outlines.mesh,
-            rigid(fit["pose"][:, :3], fit["pose"][:, 3]) @ rigid(np.eye(3), -outlines.centre),
-            scene,
-        )
+    if outlines.mesh:
+        pose = rigid(fit["pose"][:, :3], fit["pose"][:, 3]) @ rigid(np.eye(3), -outlines.centre)
+        return outline_of_meshes([(outlines.mesh, pose)], scene.small)
+    rays = [outlines.rays_of(fit, rim) for rim in outlines.rims[int(fit["viewpoint"])]]
     return _within([scene.pixels_of(polygon) for polygon in rays], scene.frame.size)
 
 
-def _silhouette(mesh: Mesh, camera_from_object: Array, scene: OutlineScene) -> list[Array]:
-    camera = scene.pinhole
-    pixels = camera.project(apply(camera_from_object, mesh.samples["position"][:500]))
+def outline_of_meshes(
+    placed: Sequence[tuple[Mesh, Array]], frame: PinholeFrame
+) -> tuple[Array, ...]:
+    """Each has its pose in the optical frame."""
+    camera = frame.pinhole
+    points = [apply(pose, mesh.samples["position"][:500]) for mesh, pose in placed]
+    pixels = camera.project(np.concatenate(points))
     margin = 0.1 * np.ptp(pixels, axis=0).max() + 2
     left, top = np.maximum(pixels.min(axis=0) - margin, 0).astype(int)
     right, bottom = np.minimum(pixels.max(axis=0) + margin, camera.size).astype(int)
     if right <= left or bottom <= top:
-        return []
+        return ()
     matrix = camera.matrix - [[0, 0, left], [0, 0, top], [0, 0, 0]]
-    depth, _ = mesh.render(camera_from_object, matrix, (right - left, bottom - top))
-    mask = (depth > 0).astype(np.uint8)
-    if scene.depth is not None:
-        seen = scene.depth[top:bottom, left:right]
-        hidden = (seen > 0) & (
-            seen < depth - _core.clearance(mesh.radius, camera_from_object[2, 3])
-        )
-        mask &= 1 - cv2.morphologyEx(hidden.astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5)))
-        mask = cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((3, 3)))
+    mask = np.zeros((bottom - top, right - left), np.uint8)
+    for mesh, pose in placed:
+        depth, _ = mesh.render(pose, matrix, (right - left, bottom - top))
+        own = (depth > 0).astype(np.uint8)
+        if frame.depth is not None:
+            seen = frame.depth[top:bottom, left:right]
+            hidden = (seen > 0) & (seen < depth - _core.clearance(mesh.radius, pose[2, 3]))
+            own &= 1 - cv2.morphologyEx(hidden.astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5)))
+            own = cv2.morphologyEx(own, cv2.MORPH_OPEN, np.ones((3, 3)))
+        mask |= own
     polygons = trace(mask, min_hole=0.005 * cv2.countNonZero(mask))
-    return [camera.rays(polygon + (left, top)) for polygon in polygons]
+    rays = [camera.rays(polygon + (left, top)) for polygon in polygons]
+    return _within([frame.pixels_of(polygon) for polygon in rays], frame.camera.size)
 
 
 def outline_of_parts(model: Model, placement: Placement, size: Size) -> tuple[Array, ...]:

@@ -1,98 +1,81 @@
-"""Choosing among the matches of symmetric and look-alike parts in an example."""
+"""Choosing among a component's matches in the examples: those that one joint explains."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
-from scipy.spatial import cKDTree
 
 from gam_recognition import _core
 from gam_recognition.base.pixels import Array
-from gam_recognition.geometry.planar import angle_of, motion_of, move, relative
-from gam_recognition.model.shape import Shape, everywhere
-from gam_recognition.teaching.motions import Example
-
-_MIN_SCORE = 0.5
-_HITS = 24
-_BEAM = 40
-_NOT_FOUND = 1.6
+from gam_recognition.geometry.planar import as_complex, move, relative, turns_about
+from gam_recognition.model.joints import PRISMATIC, REVOLUTE, in_plane
+from gam_recognition.model.shape import Shape
+from gam_recognition.teaching.joints import across, can_slide
+from gam_recognition.teaching.motions import stacked
 
 
 @dataclass(frozen=True, eq=False)
-class _Choice:
-    cost: float
-    motions: dict[int, Array]
-    hits: tuple[tuple[int, int], ...]
-    """Part and hit."""
+class Consensus:
+    kind: str
+    votes: float
+    """The sum of the scores in those examples in which the component has moved."""
+    between: Array
+    """Its motion against the parent in each example; NaN where no match agrees."""
 
 
-class Resolver:
-    """Prefers the matches that keep neighbouring parts together and turn them the least."""
+def best_joint(
+    seed: Shape,
+    hits: Sequence[Sequence[tuple[float, _core.ShapeFit]]],
+    parent: Shape,
+    parent_motions: Sequence[Sequence[Array]],
+    plane: Array,
+    known_pivots: Sequence[tuple[float, float]],
+) -> Consensus | None:
+    """Each scored match proposes a pivot or a direction, and those of the other examples vote."""
+    rows = [
+        (index, score, relative(base, hit.motion))
+        for index, (own, bases) in enumerate(zip(hits, parent_motions, strict=True))
+        for score, hit in own
+        for base in bases
+    ]
+    if not rows:
+        return None
+    owners, scores, between = map(np.array, zip(*rows, strict=True))
+    before, after = in_plane(plane, between, seed.few["position"])
+    start, ends = before.mean(), after.mean(axis=1)
+    turns = np.exp(1j * turns_about(before, after, start, ends[:, None]))
+    travel = np.sqrt(np.mean(abs(after - before) ** 2, axis=1))
+    has_moved, tolerance = (
+        travel > 3 + 0.05 * seed.radius,
+        1.5 + 0.04 * np.minimum(travel, 1.5 * seed.radius),
+    )
 
-    def __init__(self, shapes: Sequence[Shape], polarity: _core.Polarity) -> None:
-        self._shapes, self._polarity = shapes, polarity
-        count = len(shapes)
-        self._gaps, self._contacts = np.zeros((count, count)), np.zeros((count, count, 2))
-        for i, first in enumerate(shapes):
-            tree = cKDTree(first.points["position"])
-            for j, second in enumerate(shapes[:i]):
-                distances, _ = tree.query(second.points["position"])
-                touching = second.points["position"][distances < distances.min() + 3]
-                self._gaps[i, j] = self._gaps[j, i] = distances.min() + 1
-                self._contacts[i, j] = self._contacts[j, i] = touching.mean(axis=0)
-        largest = max(range(count), key=lambda index: len(shapes[index].points))
-        self._order = breadth_first_order(
-            minimum_spanning_tree(self._gaps), largest, directed=False
-        )[0].tolist()
+    pivots = ((ends - turns * start) / (1 - turns + 1e-9))[has_moved]
+    pivots = np.concatenate([as_complex(np.reshape(known_pivots, (-1, 2))), pivots])
+    edges = as_complex(move(plane, parent.points["position"][::5]))
+    pivots = pivots[abs(pivots[:, None] - edges).min(axis=1) < 6 + 0.6 * parent.radius]
+    pivots = pivots[abs(pivots[:, None] - before).min(axis=1) < 6 + 2 * seed.radius]
+    swung = np.einsum(
+        "phn,pn->ph", after - pivots[:, None, None], (before - pivots[:, None]).conj()
+    )
+    swung /= abs(swung) + 1e-9
+    ideal = pivots[:, None, None] + swung[..., None] * (before - pivots[:, None])[:, None]
+    directions = (ends - start)[has_moved & (abs(np.angle(turns)) < 0.1) & can_slide(seed)]
+    directions = directions[:, None] / (abs(directions[:, None]) + 1e-9)
+    slid = before + (directions * ((ends - start) * directions.conj()).real)[..., None]
 
-    def locate(self, example: Example) -> Array:
-        """Each part's motion, or NaN. No edge of the example goes to two parts."""
-        hits = [
-            example.scene.find(s.core, everywhere(), _MIN_SCORE, self._polarity, _HITS)
-            for s in self._shapes
-        ]
-        claims: dict[tuple[int, int], _core.Claims] = {}
-
-        def free_share(part: int, hit: _core.ShapeFit, taken: tuple[int, int]) -> float:
-            if taken not in claims:
-                claims[taken] = _core.Claims(*example.size)
-                claims[taken].add(self._shapes[taken[0]].sample, hits[taken[0]][taken[1]])
-            return float(claims[taken].unclaimed(self._shapes[part].sample, hit).mean()) / hit.score
-
-        beam = [_Choice(0, {}, ())]
-        for part in self._order:
-            grown = [
-                _Choice(choice.cost + _NOT_FOUND, choice.motions, choice.hits) for choice in beam
-            ]
-            earlier = {taken for choice in beam for taken in choice.hits}
-            for number, hit in enumerate(hits[part]):
-                shared = {taken: 1 - free_share(part, hit, taken) for taken in earlier}
-                motion = motion_of(hit.pose, self._shapes[part].reference)
-                for choice in beam:
-                    score = hit.score * (1 - sum(shared[taken] for taken in choice.hits))
-                    if score >= 0.8 * _MIN_SCORE:
-                        cost = (
-                            choice.cost
-                            + 1.5 * (1 - score)
-                            + self._strain(part, motion, choice.motions)
-                        )
-                        grown.append(
-                            _Choice(
-                                cost,
-                                choice.motions | {part: motion},
-                                (*choice.hits, (part, number)),
-                            )
-                        )
-            beam = sorted(grown, key=lambda choice: choice.cost)[:_BEAM]
-        missing = np.full((3, 3), np.nan)
-        return np.array([beam[0].motions.get(part, missing) for part in range(len(hits))])
-
-    def _strain(self, part: int, motion: Array, placed: dict[int, Array]) -> float:
-        if not placed:
-            return 0.02 * abs(angle_of(motion))
-        other = min(placed, key=lambda index: self._gaps[part, index])
-        between, contact = relative(placed[other], motion), self._contacts[part, other]
-        reach = self._shapes[part].core.radius + self._gaps[part, other]
-        apart = float(np.linalg.norm(move(between, contact) - contact)) / reach
-        return 0.6 * np.log1p(apart) + 0.08 * abs(angle_of(between))
+    errors = across(
+        np.concatenate([slid, ideal]) - after, turns[:, None] * as_complex(seed.few["normal"])
+    )
+    errors = np.sqrt(np.mean(abs(errors) ** 2, axis=2)) / tolerance
+    if not len(errors):
+        return None
+    values = scores * np.clip(2 - errors, 0, 1) * (1 - 0.1 * errors.clip(max=1))
+    choices = np.array(
+        [np.where(owners == own, values, -1).argmax(axis=1) for own in np.unique(owners)]
+    ).T
+    votes = (np.take_along_axis(values, choices, axis=1) * has_moved[choices]).sum(axis=1)
+    best = int(votes.argmax())
+    chosen = {owners[row]: between[row] for row in choices[best] if values[best, row] > 0.25}
+    motions = stacked([chosen.get(index) for index in range(len(hits))])
+    return Consensus(PRISMATIC if best < len(slid) else REVOLUTE, float(votes[best]), motions)

@@ -14,10 +14,11 @@ from scipy.spatial import cKDTree
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import to_grey
 from gam_recognition.geometry.planar import motion_of, move
+from gam_recognition.geometry.transforms import apply
 from gam_recognition.grasping.points import mark_point
 from gam_recognition.model.frame import Frame
 from gam_recognition.model.joints import REVOLUTE, Joint
-from gam_recognition.model.model import Mark, Model
+from gam_recognition.model.model import Mark, Model, Part
 from gam_recognition.model.result import Detection
 from gam_recognition.model.view import View
 from gam_recognition.pipeline.matcher import Matcher
@@ -96,7 +97,9 @@ def _is_given(name: str) -> bool:
 
 def _carry_names(old: Model, new: Model, sightings: _Sightings) -> tuple[Model, list[str]]:
     parts = [(index, p) for index, p in enumerate(old.parts) if _is_given(p.name) or any(p.margin)]
-    joints = [joint for joint in old.joints if _is_given(joint.name) or _widening(joint)]
+    joints = [
+        joint for joint in old.joints if _is_given(joint.name) or _widening(joint) or joint.reading
+    ]
     if not parts and not joints:
         return new, []
     twins, lost = _twins(old, new, sightings), []
@@ -115,7 +118,16 @@ def _carry_names(old: Model, new: Model, sightings: _Sightings) -> tuple[Model, 
             lost.append(f"the joint {joint.name} matches no new joint")
             continue
         more = max(_widening(joint) - _widening(same[0]), 0)
-        amount = {"degrees": math.degrees(more)} if joint.type == REVOLUTE else {"pixels": more}
+        amount = (
+            {"degrees": math.degrees(more)}
+            if joint.type == REVOLUTE
+            else {"metres" if joint.line else "pixels": more}
+        )
+        if joint.reading and not same[0].reading:
+            if _same_photo(old.views[0], new.views[0]) and twins.get(joint.child) == same[0].child:
+                new = new.with_reading(same[0].name, joint.reading)
+            else:
+                lost.append(f"the reading of {joint.name} does not hold for another model image")
         new = _renamed(new.widened(same[0].name, **amount), same[0].name, joint.name)
     return new, lost
 
@@ -130,19 +142,34 @@ def _renamed(model: Model, name: str, given: str) -> Model:
     return model if taken or _is_given(name) or not _is_given(given) else model.renamed(name, given)
 
 
+def _overlap(first: Part, second: Part) -> float:
+    """The share of the first that lies on the second, as their first views have them."""
+    assert first.surface and second.surface
+    ours, theirs = (
+        apply(np.linalg.inv(own.view_poses[0]), own.cloud)
+        for own in (first.surface, second.surface)
+    )
+    return float(np.mean(cKDTree(theirs).query(ours[:500])[0] < 0.01))
+
+
 def _twins(old: Model, new: Model, sightings: _Sightings) -> dict[int, int]:
     """For the old parts, the new part that has most of the same edges."""
     twins: dict[int, int] = {}
-    if not new.shapes or not sightings():
+    if old.is_spatial and new.is_spatial and _same_photo(old.views[0], new.views[0]):
+        for index, part in enumerate(old.parts):
+            shares = [_overlap(part, other) for other in new.parts]
+            if max(shares) > 0.5:
+                twins[index] = int(np.argmax(shares))
+    if not (old.shapes and new.shapes and sightings()):
         return twins
     trees = [cKDTree(shape.points["position"]) for shape in new.shapes]
-    for index, (shape, part) in enumerate(zip(old.shapes, sightings()[0][1].parts, strict=True)):
+    for index, (shape, seen) in enumerate(zip(old.shapes, sightings()[0][1].parts, strict=True)):
         moved = move(
-            motion_of((part.x, part.y, part.angle, 1), shape.reference), shape.points["position"]
+            motion_of((seen.x, seen.y, seen.angle, 1), shape.reference), shape.points["position"]
         )
         shares = [np.mean(tree.query(moved)[0] < 2.5) for tree in trees]
         if (
-            part.found
+            seen.found
             and max(shares) > 0.5
             and (twin := int(np.argmax(shares))) not in twins.values()
         ):

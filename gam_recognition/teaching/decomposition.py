@@ -1,143 +1,235 @@
-"""Clustering edge points into rigid parts."""
+"""Splitting edge points into rigid parts. Each part must earn its place by one joint to another."""
 
-from collections.abc import Callable, Sequence
-from itertools import combinations
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial import cKDTree
 
+from gam_recognition import _core
 from gam_recognition.base.pixels import Array
-from gam_recognition.geometry.planar import misfit, relative
+from gam_recognition.geometry.planar import misfit, pose_of, relative
+from gam_recognition.model.joints import PRISMATIC, REVOLUTE, Joint
 from gam_recognition.model.model import MAX_PARTS
-from gam_recognition.model.shape import Shape
-from gam_recognition.teaching.ambiguity import Resolver
-from gam_recognition.teaching.components import connected
-from gam_recognition.teaching.joints import fit_joint
-from gam_recognition.teaching.motions import EdgeModel, Example
+from gam_recognition.parts.relations import THOROUGH_RUNS, along_joint
+from gam_recognition.teaching.ambiguity import Consensus, best_joint
+from gam_recognition.teaching.joints import (
+    JointFit,
+    can_slide,
+    fit_joint,
+    fit_plane,
+    shows_motion,
+    touches,
+)
+from gam_recognition.teaching.leftovers import free_part
+from gam_recognition.teaching.motions import is_known, stacked
+from gam_recognition.teaching.pieces import MIN_MEMBERS, Piece, Pieces
+from gam_recognition.teaching.seeds import Seed, Seeds
 
-ROUNDS = 5
 
-_SEEDS = 60
-_NOISE_FLOOR = 1.5
-"""Pixels. Lighting and perspective move the edges of one rigid part about this much."""
+@dataclass(frozen=True)
+class DecompositionOptions:
+    tries: tuple[int, int] = (3, 10)
+    """Proposals that are developed for each part: at least, and at most."""
+    min_shown: float = 0.7
+    """The share of its parent's examples in which a part is found."""
+    min_score: float = 0.65
+    """Its mean score there."""
+    min_gain: float = 0.35
+    """Where it has moved: the share of its telling edges that nothing else explains."""
+    min_evidence: tuple[float, float] = (6, 35)
+    """For a hinge and a slide: the gain, times those examples, times the root of those edges."""
+    min_travel: float = 0.12
+    """Against every other part, in its own radii. Less is blur, flexing or parallax."""
+    max_open: float = 0.4
+    """A small part has edges all around it, whose normals cancel."""
 
 
-def decompose(
-    model: EdgeModel, examples: Sequence[Example], step: Callable[[str], None]
-) -> tuple[list[Shape], Array]:
-    """The parts, and their motions in each example; NaN where one was not found."""
-    supports = []
-    for example in examples:
-        step("components")
-        supports.append(model.explain(example))
-    groups = _cluster(model, [found for found in supports if len(found)])
-    for round_number in range(ROUNDS):
-        shapes = [Shape(model.image, model.points[group]) for group in groups]
-        if not shapes:
-            return [], np.zeros((len(examples), 0, 3, 3))
-        resolver = Resolver(shapes, model.polarity)
-        located = []
-        for example in examples:
-            step("parts")
-            located.append(resolver.locate(example))
-        motions = np.array(located)
-        merged = _merge(shapes, motions)
-        if round_number >= 2 and merged.shape == motions.shape:
+OPTIONS = DecompositionOptions()
+_LATER_PARENT = 0.85
+_Proposal = tuple[Seed, int, Consensus]
+
+
+def decompose(pieces: Pieces, step: Callable[[], None]) -> None:
+    """Add one part after another, the best first."""
+    seeds = Seeds(pieces)
+    while len(pieces.all) < MAX_PARTS:
+        found = (_best_of(pieces, _proposals(pieces, own, step), step) for own in seeds.in_turn())
+        if (piece := next(filter(None, found), None) or free_part(pieces)) is None:
+            return
+        pieces.add(piece)
+
+
+def _proposals(pieces: Pieces, seeds: Iterable[Seed], step: Callable[[], None]) -> list[_Proposal]:
+    pivots = [p.joint.axis for p in pieces.all if p.joint and p.joint.type == REVOLUTE]
+    found = []
+    for seed in dict.fromkeys(seeds):
+        step()
+        hits = seed.free_hits(pieces.claims(without=seed.members))
+        for number, parent in enumerate(pieces.all):
+            if number not in seed.failed and (
+                own := best_joint(
+                    seed.shape, hits, parent.shape, parent.options, pieces.plane, pivots
+                )
+            ):
+                rank = own.votes * seed.members.sum() ** 0.5 * (_LATER_PARENT if number else 1)
+                found.append((rank, (seed, number, own)))
+    return [proposal for _, proposal in sorted(found, key=lambda entry: -entry[0])]
+
+
+def _best_of(pieces: Pieces, proposals: list[_Proposal], step: Callable[[], None]) -> Piece | None:
+    found: list[tuple[float, Piece]] = []
+    for tried, (seed, parent, consensus) in enumerate(proposals[: OPTIONS.tries[1]]):
+        if tried >= OPTIONS.tries[0] and any(_is_clean(piece, pieces) for _, piece in found):
             break
-        groups = _claim(model, examples, merged)
-    return shapes, motions
+        step()
+        trial = _Trial(pieces, seed, parent, consensus)
+        if (piece := trial.developed()) and (evidence := trial.evidence_for(piece)):
+            found.append((evidence * (_LATER_PARENT if parent else 1), piece))
+        else:
+            seed.failed.add(parent)
+    return max(found, key=lambda entry: entry[0])[1] if found else None
 
 
-def _cluster(model: EdgeModel, supports: list[Array]) -> list[Array]:
-    """Sets of points that never follow different motions.
+def _is_clean(piece: Piece, pieces: Pieces) -> bool:
+    shown = is_known(piece.motions).sum() == is_known(pieces.all[0].motions).sum()
+    return bool(shown and piece.joint and piece.joint.play < 1 + 0.01 * piece.shape.radius)
 
-    One movement parts two points for good. A point that follows no motion in an example is
-    covered there, and that says nothing.
-    """
-    if not supports:
-        return []
-    explained = np.array([support.any(axis=0) for support in supports])
-    left = 2 * explained.sum(axis=0) >= len(supports)
-    groups: list[Array] = []
-    while left.sum() >= model.least and len(groups) < MAX_PARTS:
-        seeds = np.flatnonzero(left)[:: 1 + int(left.sum()) // _SEEDS]
-        group = max(
-            (_companions(seed, left, supports, explained) for seed in seeds), key=np.count_nonzero
+
+class _Trial:
+    """A component takes in all points that follow its joint, and is searched along that again."""
+
+    def __init__(self, pieces: Pieces, seed: Seed, parent: int, consensus: Consensus) -> None:
+        self._pieces, self._examples, self._tolerance = pieces, pieces.examples, seed.tolerance
+        self._number, self._parent, self._plane = parent, pieces.all[parent], pieces.plane
+        self._members, self._shape = seed.members, seed.shape
+        self._kind, self._between = consensus.kind, consensus.between
+
+    def developed(self) -> Piece | None:
+        fit = self._fit_joint()
+        for _ in range(3):
+            if fit is None or self._shares_its_parents_axis(fit.joint):
+                return None
+            claims = self._pieces.claims(without=self._members)
+            bases, motions = self._search_along(fit.joint, claims)
+            for _ in range(2):
+                self._between = _relatives(bases, motions)
+                self._members = self._followers(motions, claims, fit.joint)
+                if self._members.sum() < MIN_MEMBERS:
+                    return None
+                for index in np.flatnonzero(is_known(motions)).tolist():
+                    motions[index] = self._examples.refit(
+                        index, self._members, motions[index]
+                    ).motion
+            self._shape, self._between = (
+                self._examples.shape(self._members),
+                _relatives(bases, motions),
+            )
+            fit = self._fit_joint()
+        if fit is None:
+            return None
+        lost = np.flatnonzero(is_known(motions))[~fit.follows]
+        motions[lost] = bases[lost] = self._between[lost] = np.nan
+        joint = replace(fit.joint, parent=self._number, child=len(self._pieces.all))
+        options = [[own] if is_known(own) else [] for own in motions]
+        return Piece(
+            self._members, self._shape, options, joint, bases, self._plane, self._tolerance
         )
-        if group.sum() < model.least:
-            break
-        groups.append(group)
-        left = left & ~group
-    return groups
 
+    def _fit_joint(self) -> JointFit | None:
+        known = self._between[is_known(self._between)]
+        if not len(known):
+            return None
+        is_large = self._members.sum() > self._parent.members.sum() / 10
+        if len(self._pieces.all) == 1 and len(known) > 2 and is_large:
+            self._plane = fit_plane([(self._kind, self._shape, known)])
+        return fit_joint(self._kind, self._shape, known, self._plane)
 
-def _companions(seed: int, left: Array, supports: list[Array], explained: Array) -> Array:
-    group, followed = left.copy(), np.zeros(len(left))
-    # Examples that show the seed come first, and settle who is asked about in the others.
-    for example in np.argsort(~explained[:, seed], kind="stable"):
-        support = supports[example]
-        counts = (support & group).sum(axis=1)
-        if explained[example, seed]:
-            counts = counts * support[:, seed]
-        elif 2 * counts.max() < group.sum():
-            continue
-        own = support[counts.argmax()]
-        group &= own | ~explained[example]
-        followed += own
-    return group & (2 * followed >= len(supports))
+    def _shares_its_parents_axis(self, joint: Joint) -> bool:
+        """The hands of a clock are hinged to its face, and not to each other."""
+        other = self._parent.joint
+        if not other or other.type != joint.type:
+            return False
+        return math.dist(other.axis, joint.axis) < (4 + other.play if joint.type == REVOLUTE else 0)
 
+    def _search_along(self, joint: Joint, claims: list[_core.Claims]) -> tuple[Array, Array]:
+        """The parent's and the child's motions in each example, at any position of the joint."""
+        shape, parent = self._shape, self._parent
+        reach = math.pi if joint.type == REVOLUTE else 2 * (parent.shape.radius + shape.radius)
+        relation, _ = along_joint(joint, shape, self._plane, (-reach, reach)), shape.core
 
-def _merge(shapes: list[Shape], motions: Array) -> Array:
-    """The motions of the distinct parts. A part that never moves against a larger one joins it."""
-    motions, found = motions.copy(), np.isfinite(motions[..., 0, 0])
-    keep = 2 * found.sum(axis=0) >= max(found.any(axis=1).sum(), 1)
-    by_size = sorted(range(len(shapes)), key=lambda index: -len(shapes[index].points))
-    for pair in combinations(by_size, 2):
-        large, small = pair
-        both = np.flatnonzero(found[:, large] & found[:, small])
-        if not (keep[large] and keep[small] and len(both)):
-            continue
-        between = relative(motions[both, large], motions[both, small])
-        # Parallel edges slide along themselves, so either part's motion may be the one for both.
-        misfits = np.array(
-            [[misfit(np.eye(3), m, shapes[part].points) for part in pair] for m in between]
+        def best(index: int) -> tuple[Array | None, Array | None]:
+            found: list[tuple[float, Array | None, Array | None]] = [(0.35, None, None)]
+            for rank, base in enumerate(parent.options[index]):
+                for hit in self._examples.find(
+                    index, shape, relation.placed(base), 0.35, 6, THOROUGH_RUNS
+                ):
+                    turn = abs(pose_of(relative(base, hit.motion), shape.reference)[2])
+                    value = claims[index].unclaimed(hit).mean() - 0.01 * turn - 0.02 * rank
+                    found.append((value, base, hit.motion))
+            return max(found, key=lambda entry: entry[0])[1:]
+
+        bases, motions = zip(*self._examples.each(best), strict=True)
+        return stacked(bases), stacked(motions)
+
+    def _moved(self) -> Array:
+        """The examples in which it has."""
+        shape = self._shape
+        travel = [
+            misfit(np.eye(3), own, shape.few) if is_known(own) else 0 for own in self._between
+        ]
+        return np.array(travel) > 0.6 * self._tolerance + 0.02 * shape.radius
+
+    def _shares(self, motions: Array, claims: list[_core.Claims]) -> tuple[Array, Array]:
+        """How often each point follows these motions, and how often the best other part's."""
+        moved = self._moved()
+        own = self._examples.agreements(motions, claims, self._tolerance)[moved].mean(axis=0)
+        return own, self._pieces.agreements(self._tolerance)[:, moved].mean(axis=1).max(axis=0)
+
+    def _followers(self, motions: Array, claims: list[_core.Claims], joint: Joint) -> Array:
+        if not self._moved().any():
+            return np.zeros_like(self._members)
+        own, others = map(self._examples.smoothed, self._shares(motions, claims))
+        is_better = own > others + np.where(self._members, -0.15, 0.1)
+        followers = self._examples.without_crumbs((own >= 0.45) & is_better)
+        return self._pieces.attached(followers, self._members, joint, self._plane)
+
+    def evidence_for(self, piece: Piece) -> float:
+        """0 if it does not earn its place."""
+        joint, motions, points, moved = (
+            piece.joint,
+            piece.motions,
+            piece.shape.points,
+            self._moved(),
         )
-        travel, radii = misfits.min(axis=1).max(), [shapes[part].core.radius for part in pair]
-        # A slight wobble that follows no joint is blur, flexing or perspective.
-        keep[small] = travel > _NOISE_FLOOR + 0.03 * min(radii) and (
-            travel > 0.15 * sum(radii) or fit_joint(large, small, shapes, between) is not None
+        assert joint
+        telling = np.flatnonzero(piece.members)[shows_motion(joint, self._plane, points)]
+        if not moved.any() or len(telling) < MIN_MEMBERS / 2:
+            return 0
+        own, others = self._shares(motions, self._pieces.claims(without=piece.members))
+        gain = float((own - others)[telling].mean())
+        evidence = gain * moved.sum() * math.sqrt(len(telling))
+        agreements = self._examples.agreements(motions, (), self._tolerance)
+        score = agreements[is_known(motions)][:, piece.members].mean()
+        shown = is_known(motions).sum() / is_known(self._parent.motions).sum()
+        travel = min(piece.travel_against(other) for other in self._pieces.all)
+        inward = points["normal"] * np.sign(points["inside"])[:, None]
+        openness = min(np.linalg.norm(own.mean(axis=0)) for own in (inward, points["normal"]))
+        is_large = piece.shape.radius > self._parent.shape.radius / 2
+        earns = (
+            shown >= OPTIONS.min_shown
+            and score >= OPTIONS.min_score
+            and gain >= OPTIONS.min_gain
+            and evidence > OPTIONS.min_evidence[joint.type == PRISMATIC] * min(len(moved) / 8, 1)
+            and travel > OPTIONS.min_travel
+            and (is_large or openness < OPTIONS.max_open)
+            and touches(joint, self._plane, self._parent.shape, piece.shape)
+            and (joint.type == REVOLUTE or can_slide(piece.shape))
         )
-        if not keep[small]:
-            slid = both[misfits[:, 1] > 2 * misfits[:, 0] + _NOISE_FLOOR]
-            motions[slid, large] = motions[slid, small]
-    return motions[:, [index for index in by_size if keep[index]]]
+        return earns * evidence * (shown * score) ** 2 / (1 + 10 * joint.play / piece.shape.radius)
 
 
-def _claim(model: EdgeModel, examples: Sequence[Example], motions: Array) -> list[Array]:
-    """Give each point to the part that it moves with most often."""
-    found = np.isfinite(motions[..., 0, 0])
-    if not found.size:
-        return []
-    votes = np.zeros((motions.shape[1], len(model.points)))
-    for example, part in np.argwhere(found):
-        votes[part] += model.solid(model.fit(examples[example], motions[example, part]).agreement)
-    shares = votes / found.sum(axis=0)[:, None]
-    owner, held = shares.argmax(axis=0), shares.max(axis=0) >= 0.5
-    # A circle about a pivot moves with both sides of the joint. It goes with its neighbours.
-    rivals = shares >= shares.max(axis=0) - 0.35
-    doubtful = held & (rivals.sum(axis=0) > 1)
-    distances = np.full(shares.shape, np.inf)
-    for part in range(len(shares)):
-        sure = model.points["position"][held & ~doubtful & (owner == part)]
-        if len(sure) >= model.least // 2:
-            distances[part, doubtful] = cKDTree(sure).query(model.points["position"][doubtful])[0]
-    owner[doubtful] = np.where(rivals, np.minimum(distances, 1e9), np.inf).argmin(axis=0)[doubtful]
-    groups = [_without_crumbs(model, held & (owner == part)) for part in range(len(shares))]
-    return [group for group in groups if group.sum() >= model.least]
-
-
-def _without_crumbs(model: EdgeModel, group: Array) -> Array:
-    """Short stray pieces follow a part by chance."""
-    labels = connected(model.points[group], 5)
-    group[group] = np.bincount(labels)[labels] >= max(6, len(labels) // 200)
-    return group
+def _relatives(bases: Array, motions: Array) -> Array:
+    between, known = np.full_like(motions, np.nan), is_known(motions)
+    between[known] = relative(bases[known], motions[known])
+    return between

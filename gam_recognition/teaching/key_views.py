@@ -9,6 +9,7 @@ import numpy as np
 from gam_recognition.base.pixels import Array, shrink, to_grey
 
 MAX_KEY_VIEWS = 24
+_EXAMPLES = 12
 _LEAST_CHANGE = 3.0
 """Mean grey levels between thumbnails. Less is noise, not another view."""
 _NEW_VIEW, _CELLS, _SHARP_SHARE = 20, 30, 0.7
@@ -34,6 +35,30 @@ def choose_key_views(frames: Iterable[tuple[int, Array]]) -> list[int]:
         rim = (end - start) // 4
         chosen.append(numbers[start + rim + int(np.argmax(sharpness[start + rim : end - rim]))])
     return chosen
+
+
+def choose_examples(images: Iterable[Array], first: int, region: Array) -> list[int]:
+    """The numbers of the frames that differ most from the `first` and each other, by its region."""
+    x, y, width, height = cv2.boundingRect(region)
+    margin = max(width, height) // 4
+    window = np.s_[
+        max(y - margin, 0) : y + height + margin, max(x - margin, 0) : x + width + margin
+    ]
+    thumbnails, sharpness = [], []
+    for image in images:
+        near = image[window] if image.shape[:2] == region.shape else image
+        thumbnails.append(cv2.resize(to_grey(near), (96, 96), interpolation=cv2.INTER_AREA))
+        sharpness.append(_glance(near)[1])
+    # Detail tells where the parts are, and large areas only how the light falls.
+    details = np.array([own - cv2.blur(own.astype(np.float32), (9, 9)) for own in thumbnails])
+    weights = np.minimum(np.array(sharpness) / (np.median(sharpness) + 1e-6), 1)
+    chosen, gaps = [first], np.full(len(details), np.inf)
+    while len(chosen) <= _EXAMPLES:
+        gaps = np.minimum(gaps, np.sqrt(np.mean((details - details[chosen[-1]]) ** 2, axis=(1, 2))))
+        if gaps.max() == 0:
+            break
+        chosen.append(int((gaps * weights).argmax()))
+    return sorted(chosen[1:])
 
 
 class KeyViewPicker:

@@ -134,7 +134,7 @@ def _count(name: str, images: Sequence[Array], mesh: SourceMesh | None, old: Mod
         raise InputError("the photos must be a list, also if there is only one")
     if not isinstance(mesh, SourceMesh | None):
         raise InputError("the mesh must be one that read_mesh returns")
-    if old and (mesh or old.shapes):
+    if old and (mesh or old.has_parts):
         raise InputError("only photos can be added, and only to a model without joints or shapes")
     least, most = (0, MAX_VIEWS - MAX_RENDERED_VIEWS) if mesh else (1, MAX_VIEWS)
     most -= len(old.views) if old else 0

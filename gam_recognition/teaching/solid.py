@@ -6,9 +6,10 @@ from scipy.spatial import cKDTree
 from gam_recognition import _core
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import Array
-from gam_recognition.base.records import records
+from gam_recognition.base.records import joined, records
 from gam_recognition.geometry.mesh import UNKNOWN_COLOUR, Mesh, face_normals
 from gam_recognition.geometry.transforms import apply
+from gam_recognition.model.mesh_file import SourceMesh
 from gam_recognition.model.model import Model, Part
 from gam_recognition.teaching.depth_maps import DepthMap
 from gam_recognition.teaching.meshes import coloured_by_photos
@@ -19,8 +20,10 @@ _GREY = 160
 
 def solid_of(model: Model) -> tuple[Array, Array, Array]:
     """Vertices in metres in the object's frame, faces, and the vertices' BGR colours."""
-    mesh = model.root.mesh if model.root.mesh and not model.root.mesh.is_hull else _fused(model)
-    samples = mesh.samples[mesh.is_coloured]
+    meshes = [part.mesh for part in model.parts if part.mesh and not part.mesh.is_hull]
+    meshes = meshes or [_fused(model)]
+    mesh = SourceMesh.joined([SourceMesh(own.vertices, own.faces) for own in meshes])
+    samples = joined([own.samples[own.is_coloured] for own in meshes])
     colours = np.full(mesh.vertices.shape, _GREY)
     if len(samples):
         colours = samples["colour"][cKDTree(samples["position"]).query(mesh.vertices)[1]]

@@ -82,7 +82,7 @@ class Summary:
 
 def summarise(model: Model) -> Summary:
     marks = tuple(mark.name for mark in model.marks)
-    if model.shapes:
+    if model.has_parts:
         return Summary(model.name, 0, (), "", marks, model.warnings, tuple(describe_parts(model)))
     part = model.root
     track, owner = part.tracks.owners["track"], part.tracks.owners["view"]
@@ -132,7 +132,7 @@ def as_json(model: Model) -> dict[str, Any]:
             asdict(v) | {"camera": _pose(p)} for v, p in zip(summary.views, poses, strict=True)
         ],
         "grasp_points": summary.grasp_points,
-        "parts": [part.name for part in model.parts if len(part.edges)],
+        "parts": [part.name for part in model.parts if model.has_parts],
         "joints": [joint.name for joint in model.joints],
     }
 

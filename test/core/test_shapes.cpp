@@ -16,24 +16,24 @@ EdgeImage edges_of(const Plane<uint8_t>& image) {
 
 TEST(Shapes, SimilarityIsTheMeanDotProductAlsoAtTheBorder) {
   const EdgeImage image = edges_of(Waves(1).image(70, 50));
-  EdgePoints points = find_edges(image, 0, 20);
+  EdgePoints points = find_edges(image, 0, 0, 20);
   points.resize(40);
   for (EdgePoint& point : points) point.position -= Vec2(60, 3);
   Similarity similarity(image[0], points, Polarity::kUse, 0.05f);
   std::vector<Peak> peaks;
-  similarity.turn_to(0.3f, 1);
+  similarity.turn_to(rotation(0.3f));
   similarity.scan({-10, -10}, {100, 100}, peaks);
   ASSERT_GT(peaks.size(), 20u);
-  const Mat2 rotation = ShapePose{{0, 0}, 0.3f}.rotation();
+  const Mat2 turn = rotation(0.3f);
   for (const Peak& peak : peaks) {
     float sum = 0;
     for (const EdgePoint& point : points) {
-      const Vec2 at = peak.position + (rotation * point.position).array().round().matrix();
-      if (!image[0].grey.contains(at)) continue;
+      const Vec2 at = peak.position + (turn * point.position).array().round().matrix();
+      if (!image[0].channels[0].contains(at)) continue;
       const int offset = image[0].offset(int(at.x()), int(at.y()));
-      sum += (rotation * point.normal)
-                 .dot(Vec2(image[0].dx.pixels[offset], image[0].dy.pixels[offset])) /
-             kUnit;
+      sum +=
+          (turn * point.normal).dot(Vec2(image[0].dx.pixels[offset], image[0].dy.pixels[offset])) /
+          kUnit;
     }
     ASSERT_NEAR(peak.score, sum / 40, 0.01f);
   }
@@ -41,18 +41,18 @@ TEST(Shapes, SimilarityIsTheMeanDotProductAlsoAtTheBorder) {
 
 TEST(Shapes, AreFoundToAFractionOfAPixelOnAnyNumberOfThreads) {
   const EdgeImage taught = edges_of(Waves(2).image(70, 70));
-  const ShapeModel shape(find_edges(taught, 0, 20), taught, taught);
+  const ShapeModel shape(find_edges(taught, 0, 0, 20), taught, taught);
   std::mt19937 random(1);
   for (int threads : {1, 3, 2}) {
     Workers workers(threads);
-    const ShapePose truth{{uniform(random, 45, 85), uniform(random, 45, 55)},
-                          uniform(random, -3, 3)};
+    const Vec2 position{uniform(random, 45, 85), uniform(random, 45, 55)};
+    const float angle = uniform(random, -3, 3);
     const EdgeImage image =
-        edges_of(Waves(2).image(131, 101, {shape.reference(), truth.position, truth.rotation()}));
+        edges_of(Waves(2).image(131, 101, {shape.edges()->reference, position, rotation(angle)}));
     const auto fits = find_shape(shape, image, {}, {0.8f}, workers);
     ASSERT_FALSE(fits.empty());
-    EXPECT_LT((fits[0].pose.position - truth.position).norm(), 0.05f);
-    EXPECT_NEAR(fits[0].pose.angle, truth.angle, 0.002f);
+    EXPECT_LT((fits[0].position() - position).norm(), 0.05f);
+    EXPECT_NEAR(angle_of(fits[0].linear()), angle, 0.002f);
   }
 }
 
