@@ -86,14 +86,21 @@ class PartsSearch:
         roots = self.hierarchy.roots[: options.roots]
         # Without the roots before it, the rest must still be able to reach the minimum.
         roots = [r for n, r in enumerate(roots) if self._weights[roots[:n]].sum() <= 1 - score]
-        for number, root in enumerate(roots if turn is None else [roots[turn % len(roots)]]):
-            if found and number > 1:
+        first, partial = (turn or 0) % len(roots), list[Placement]()
+        for number, root in enumerate(roots[first:] + roots[:first]):
+            is_due = turn is None and not (found and number > 1)
+            if number and not (is_due or self._accept(partial, claims.copy())):
                 break
             for where in self._anywhere(root):
                 hits = self._find(
                     root, where, score, 3 * MAX_INSTANCES if is_rigid else options.root_hits
                 )
-                found += self._accept(self._complete(claims, root, hits, None), claims)
+                candidates = self._complete(claims, root, hits, None)
+                whole = [own for own in candidates if len(own.fits) == len(self.model.parts)]
+                found += self._accept(whole, claims)
+                # Another root may explain the same edges better.
+                partial += [own for own in candidates if len(own.fits) < len(self.model.parts)]
+        found += self._accept(partial, claims)
         for instance in found:
             self._predict_missing(instance, None)
         return found

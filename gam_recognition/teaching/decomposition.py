@@ -43,6 +43,8 @@ class DecompositionOptions:
     """Against every other part, in its own radii. Less is blur, flexing or parallax."""
     max_open: float = 0.4
     """A small part has edges all around it, whose normals cancel."""
+    sure: float = 0.9
+    """The score and gain from which it need not have."""
 
 
 OPTIONS = DecompositionOptions()
@@ -222,7 +224,7 @@ class _Trial:
             and gain >= OPTIONS.min_gain
             and evidence > OPTIONS.min_evidence[joint.type == PRISMATIC] * min(len(moved) / 8, 1)
             and travel > OPTIONS.min_travel
-            and (is_large or openness < OPTIONS.max_open)
+            and (is_large or openness < OPTIONS.max_open or min(score, gain) > OPTIONS.sure)
             and touches(joint, self._plane, self._parent.shape, piece.shape)
             and (joint.type == REVOLUTE or can_slide(piece.shape))
         )

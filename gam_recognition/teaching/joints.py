@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 from scipy.optimize import least_squares
 
@@ -155,7 +156,6 @@ def touches(joint: Joint, plane: Array, parent: Shape, child: Shape) -> bool:
             abs(ours[::4, None] - theirs[::4]).min() < max(child.radius, 0.5 * parent.radius)
         )
     pivot = as_complex(np.array(joint.axis))
-    return bool(
-        abs(ours - pivot).min() < 6 + 1.2 * child.radius
-        and abs(theirs - pivot).min() < 6 + 0.6 * parent.radius
-    )
+    hull = cv2.convexHull(as_points(theirs).astype(np.float32))
+    outside = -cv2.pointPolygonTest(hull, joint.axis, True)
+    return bool(abs(ours - pivot).min() < 6 + 1.2 * child.radius and outside < 6 + 0.6 * parent.radius)

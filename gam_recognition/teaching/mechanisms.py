@@ -26,7 +26,7 @@ from gam_recognition.teaching.decomposition import decompose
 from gam_recognition.teaching.edges import model_edges, with_insides
 from gam_recognition.teaching.joints import fit_joint
 from gam_recognition.teaching.leftovers import out_of_plane
-from gam_recognition.teaching.motions import Example, Examples, is_known
+from gam_recognition.teaching.motions import FLEX, LOOSE, STRICT, Example, Examples, is_known
 from gam_recognition.teaching.pieces import Pieces
 from gam_recognition.teaching.pointers import add_pointers
 from gam_recognition.teaching.spatial import teach_spatial
@@ -34,7 +34,7 @@ from gam_recognition.teaching.spatial import teach_spatial
 MAX_DEPTH_FRAMES = 100
 _MAX_UNEXPLAINED = 0.55
 """Of the edges, in half of the examples."""
-_SCALE_MARGIN = 1.05
+_SCALE_MARGIN, _EXACT = 1.05, 0.08
 
 
 def teach_parts(
@@ -119,12 +119,21 @@ def _depth_frames(
 
 
 def _decomposed(name: str, examples: Examples, progress: Progress) -> Pieces:
+    def with_parts(pieces: Pieces) -> Pieces:
+        add_pointers(pieces)
+        decompose(pieces, lambda: progress("parts", len(pieces.all), len(pieces.all) + 1))
+        return pieces
+
     progress("base", 0, 1)
+    # Perspective could also stand in for a short slide, so it is fitted only where it is needed.
+    examples.flex = 0.0
+    if (base := find_base(examples)) and _is_exact(pieces := Pieces(examples, *base)):
+        if with_parts(pieces).unexplained(STRICT).mean() < _EXACT:
+            return pieces
+    examples.flex = FLEX
     if (base := find_base(examples)) is None:
         raise InputError(f"{name}: {_not_found([example.name for example in examples.all])}")
-    pieces = Pieces(examples, *base)
-    add_pointers(pieces)
-    decompose(pieces, lambda: progress("parts", len(pieces.all), len(pieces.all) + 1))
+    pieces = with_parts(Pieces(examples, *base))
     if names := out_of_plane(pieces):
         raise InputError(
             f"{name}: a part moves out of the image's plane in {', '.join(names)}. Look along its "
@@ -138,9 +147,20 @@ def _decomposed(name: str, examples: Examples, progress: Progress) -> Pieces:
     return pieces
 
 
+def _is_exact(pieces: Pieces) -> bool:
+    """Whether the base lies to a fraction of a pixel where it should."""
+    base, examples = pieces.all[0], pieces.examples
+    shown = np.flatnonzero(is_known(base.motions)).tolist()
+    loose, strict = (
+        np.mean([examples.measure(n, base.motions[n], base.members, own).score for n in shown])
+        for own in (LOOSE, STRICT / 2)
+    )
+    return bool(strict > (1 - _EXACT) * loose and len(shown) > len(examples) / 2)
+
+
 def _model_of(name: str, view: View, pieces: Pieces, mechanism: Mechanism) -> Model:
     if pieces.become_rigid():
-        mechanism = replace(mechanism, flex=0)
+        mechanism = replace(mechanism, flex=0.0)
     else:
         base = pieces.all[0]
         sizes = [
@@ -210,7 +230,7 @@ def _warnings(model: Model, pieces: Pieces) -> tuple[str, ...]:
             still.append(name)
     if lost:
         warnings.append(_not_found(lost))
-    if len(still) > (len(names) // 2 if len(parts) > 1 else 0):
+    if still:
         warnings.append(
             f"no part moves against another in {', '.join(still)}. If the object has moving "
             "parts, add examples with them in other positions."
