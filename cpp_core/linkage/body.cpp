@@ -28,6 +28,11 @@ bool is_inside(const DepthFrame& frame, const Vec2& pixel) {
          pixel.y() < frame.depth.height - 1;
 }
 
+bool is_unmeasured(const DepthFrame& frame, const Vec3& point) {
+  const Vec2 pixel = frame.camera.project(point);
+  return point.z() > 0.05f && is_inside(frame, pixel) && frame.depth.at(pixel) == 0;
+}
+
 /// A surfel against the depth behind its pixel.
 struct Sighting {
   Vec3 point, normal;
@@ -110,6 +115,7 @@ float stride_of(float leeway) { return std::clamp(leeway / 1.5f, 1.f, 4.f); }
 Verdict judge(const DepthFrame& frame, const Eigen::Isometry3f& pose, const Surfel& surfel,
               float leeway) {
   const auto seen = sight(frame, pose, surfel.position, surfel.normal);
+  if (!seen && is_unmeasured(frame, pose * surfel.position)) return Verdict::kUnmeasured;
   if (!seen || std::abs(seen->facing) < kGrazing) return Verdict::kUnknown;
   const float tolerance = leeway * 1.5f * noise_at(seen->point.z());
   if (seen->behind > tolerance) return Verdict::kRefuted;
@@ -128,6 +134,7 @@ Verdict judge(const DepthFrame& frame, const Eigen::Isometry3f& pose, const Cont
   const auto crossing = cross(frame, pose, contour, stride_of(leeway));
   if (!crossing) return Verdict::kUnknown;
   const bool is_there = crossing->distance && std::abs(*crossing->distance) < 2 * leeway;
+  if (!is_there && is_unmeasured(frame, crossing->point)) return Verdict::kHidden;
   if (contour.polarity != 0) return is_there ? Verdict::kSeen : Verdict::kRefuted;
   // The surface must reach up to its rim. Where the image shows no edge, depth may.
   const float pitch = crossing->point.z() / frame.camera.focal.x() * (3 + 2 * leeway);
@@ -158,21 +165,25 @@ Verdict Cover::judge(const Eigen::Isometry3f& pose, const Surfel& surfel, float 
 
 float rough_score(const DepthFrame& frame, const Eigen::Isometry3f& pose, const Body& body,
                   size_t count, float leeway, const Cover* cover) {
-  constexpr float kOfSurfel[] = {0, 1, -0.2f, -2, 0.4f}, kOfContour[] = {0, 1, 0, -1};
+  constexpr float kOfSurfel[] = {0, 1, -0.2f, -2, 0.4f, 0}, kOfContour[] = {0, 1, -0.4f, -1};
   const size_t surfels = std::min(count, body.surfels.size()),
                contours = std::min(count / 2, body.contours.size());
-  float sum = 0;
+  float sum = 0, unmeasured = 0;
   for (size_t i = 0; i < surfels; ++i) {
-    sum += kOfSurfel[int(cover ? cover->judge(pose, body.surfels[i], leeway)
-                               : judge(frame, pose, body.surfels[i], leeway))];
+    const Verdict verdict = cover ? cover->judge(pose, body.surfels[i], leeway)
+                                  : judge(frame, pose, body.surfels[i], leeway);
+    sum += kOfSurfel[int(verdict)];
+    unmeasured += verdict == Verdict::kUnmeasured;
     if (sum < -6 && count < 100) return -2;
   }
-  const float surface = sum / float(surfels);
-  if (surface < 0.05f) return surface;
+  // Without depth the contours alone must tell, and with much leeway they fit anywhere.
+  const float surface = sum / float(surfels), blind = leeway < 3 ? unmeasured / float(surfels) : 0;
+  if (surface + blind < 0.05f) return surface;
   sum = 0;
   for (size_t i = 0; i < contours; ++i)
     sum += kOfContour[int(judge(frame, pose, body.contours[i], leeway))];
-  return surface * (1 + sum / float(contours + 1)) / 2 + 0.025f;
+  const float outline = sum / float(contours + 1);
+  return surface * (1 + outline) / 2 + 0.6f * blind * std::max(outline, 0.f) + 0.025f;
 }
 
 void SurfaceCue::linearise(const Pose& camera_from_object, NormalEquations& sum) const {

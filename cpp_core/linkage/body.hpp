@@ -32,7 +32,8 @@ struct Body {
 };
 
 /// kFromBehind: the frame shows a surface just before its back, as of a thin plate.
-enum class Verdict : int8_t { kUnknown, kSeen, kHidden, kRefuted, kFromBehind };
+/// kUnmeasured: the frame has no depth there, as on a surface that is dark, near or steep.
+enum class Verdict : int8_t { kUnknown, kSeen, kHidden, kRefuted, kFromBehind, kUnmeasured };
 
 /// `leeway` multiplies the tolerances, for a pose that is not exact.
 Verdict judge(const DepthFrame& frame, const Eigen::Isometry3f& pose, const Surfel& surfel,

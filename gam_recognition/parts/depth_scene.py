@@ -13,7 +13,7 @@ from gam_recognition.matching.pinhole import PinholeFrame
 from gam_recognition.model.frame import Frame
 from gam_recognition.model.shape import load_scene, values_at
 
-SEEN, HIDDEN, REFUTED, FROM_BEHIND = 1, 2, 3, 4
+SEEN, HIDDEN, REFUTED, FROM_BEHIND, UNMEASURED = range(1, 6)
 """What `DepthFrame.judge` says of a point."""
 _MAX_SIZE = 640
 _WINDOWS = (15, 7)

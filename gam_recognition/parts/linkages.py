@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -14,12 +15,19 @@ from gam_recognition.model.frame import Frame
 from gam_recognition.model.joints import REVOLUTE, Joint
 from gam_recognition.model.matches import FrameMatches, LinkagePlacement, State
 from gam_recognition.model.model import Model
-from gam_recognition.parts.depth_scene import FROM_BEHIND, HIDDEN, REFUTED, SEEN, DepthScene
+from gam_recognition.parts.depth_scene import (
+    FROM_BEHIND,
+    HIDDEN,
+    REFUTED,
+    SEEN,
+    UNMEASURED,
+    DepthScene,
+)
 from gam_recognition.scoring.outline import outline_of_meshes
 
 NEAR, FAR = (3, 2, 1.5, 1, 1), (10, 7, 5, 3, 2, 1.5, 1, 1)
 """The leeways of a fit's rounds, from a start that is good or rough."""
-_JUDGED, _CELLS = 500, 14
+_JUDGED, _CELLS, _MIN_CONTOURS = 500, 14, 25
 
 
 @dataclass(frozen=True)
@@ -91,7 +99,8 @@ class LinkageSearch:
         return [self._outlined(scene, own) for own in kept[len(known) :]]
 
     def follow(self, scene: DepthScene, last: LinkagePlacement) -> LinkagePlacement | None:
-        best = self._fitted(scene, onward(last.state, last.before or last.state), NEAR)
+        fitted = partial(self._fitted, scene, leeways=NEAR, is_followed=True)
+        best = fitted(onward(last.state, last.before or last.state))
         if not best.found.all() or _evidence(best) < 0.9 * _evidence(last):
             rough = scene.core.fit(self._linkage, last.state, FAR, self._options.points // 2).state
             held = int(np.argmax(best.scores * best.seen))
@@ -99,7 +108,7 @@ class LinkageSearch:
                 rough,
                 *(scene.core.sweep(self._linkage, own, held) for own in (rough, best.state)),
             ]
-            best = max([best, *(self._fitted(scene, own, NEAR) for own in starts)], key=_evidence)
+            best = max([best, *map(fitted, starts)], key=_evidence)
         if best.score < self._min_score:
             return None
         best.before = last.state
@@ -109,7 +118,7 @@ class LinkageSearch:
         return self._outlined(scene, best)
 
     def _fitted(
-        self, scene: DepthScene, start: State, leeways: Sequence[float]
+        self, scene: DepthScene, start: State, leeways: Sequence[float], is_followed: bool = False
     ) -> LinkagePlacement:
         options, fit = (
             self._options,
@@ -117,7 +126,7 @@ class LinkageSearch:
         )
         state = (fit.state[0].copy(), fit.state[1].copy())
         poses = self._linkage.poses(state)
-        scores, seen = self._verified(scene, state, poses)
+        scores, seen = self._verified(scene, state, poses, is_followed)
         found = (scores >= options.part_score) & (seen >= options.min_seen)
         covariance = options.redundancy * np.linalg.inv(fit.information)
         sigmas: list[float | None] = []
@@ -138,7 +147,7 @@ class LinkageSearch:
         )
 
     def _verified(
-        self, scene: DepthScene, state: State, poses: Sequence[Array]
+        self, scene: DepthScene, state: State, poses: Sequence[Array], is_followed: bool
     ) -> tuple[Array, Array]:
         """For each part, its score and the share of it that is seen."""
         verdicts = [own[:2] for own in scene.core.judge_all(self._linkage, state, _JUDGED)]
@@ -152,13 +161,16 @@ class LinkageSearch:
         cells = [((own - low) * (_CELLS / span)).astype(int) @ (1, _CELLS + 1) for own in pixels]
         covered = np.zeros((_CELLS + 1) ** 2, bool)
         for own, (surfels, _) in zip(cells, verdicts, strict=True):
-            covered[own[(surfels == SEEN) | (surfels == FROM_BEHIND)]] = True
+            covered[own[(surfels == SEEN) | (surfels >= FROM_BEHIND)]] = True
         scores, shares = [], []
         for own, (surfels, contours) in zip(cells, verdicts, strict=True):
             # What the object hides of itself is no loss.
             hidden = np.count_nonzero((surfels == HIDDEN) & ~covered[own])
-            counts, edges = np.bincount(surfels, minlength=5), np.bincount(contours, minlength=4)
-            counts[SEEN] += counts[FROM_BEHIND] // 4
+            counts, edges = np.bincount(surfels, minlength=6), np.bincount(contours, minlength=4)
+            # A back or an outline alone cannot find a part, but they do show where it has gone.
+            counts[SEEN] += counts[FROM_BEHIND] // (1 if is_followed else 4)
+            if is_followed and edges[SEEN] > edges[REFUTED] + edges[HIDDEN] + _MIN_CONTOURS:
+                counts[SEEN] += counts[UNMEASURED] // 2
             surface = counts[SEEN] / (counts[SEEN] + 3 * counts[REFUTED] + 0.5 * hidden + 2)
             outline = (edges[SEEN] + 3) / (edges[SEEN] + 1.5 * edges[REFUTED] + 5)
             scores.append(surface * outline**0.7)

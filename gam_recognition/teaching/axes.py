@@ -20,9 +20,12 @@ _STEP = np.repeat([0.02, 0.1], 3)
 
 
 def guess_joints(
-    parent: int, child: int, between: Array, held: Array, centre: Array
+    parent: int, child: int, between: Array, held: Array, centre: Array, contact: Array
 ) -> list[tuple[Joint, Array]]:
-    """Of either kind, with their positions; NaN where the child's relative motion is not `held`."""
+    """Of either kind, with their positions; NaN where the child's relative motion is not `held`.
+
+    The `centre` is the child's, and `contact` is where it comes nearest to its parent.
+    """
     joints = []
     vectors = Rotation.from_matrix(between[:, :3, :3]).as_rotvec()
     angles = np.linalg.norm(vectors, axis=1)
@@ -42,6 +45,9 @@ def guess_joints(
             )
             weights = 1 / (0.004**2 + np.sum((rows @ point - shifts) ** 2, axis=1))
         joints.append((REVOLUTE, Axis.of(centre + point, direction), vectors @ direction))
+        # A long plain part slides along itself as it is followed, which misplaces its axis.
+        if np.linalg.norm(np.cross(centre + point - contact, direction)) > _MIN_SLIDE:
+            joints.append((REVOLUTE, Axis.of(contact, direction), vectors @ direction))
     shifts = between[:, :3, :3] @ centre + between[:, :3, 3] - centre
     lengths = np.linalg.norm(shifts, axis=1)
     if (slid := held & (lengths > _MIN_SLIDE) & ~turned).sum() > turned.sum() / 2:

@@ -158,4 +158,6 @@ def touches(joint: Joint, plane: Array, parent: Shape, child: Shape) -> bool:
     pivot = as_complex(np.array(joint.axis))
     hull = cv2.convexHull(as_points(theirs).astype(np.float32))
     outside = -cv2.pointPolygonTest(hull, joint.axis, True)
-    return bool(abs(ours - pivot).min() < 6 + 1.2 * child.radius and outside < 6 + 0.6 * parent.radius)
+    return bool(
+        abs(ours - pivot).min() < 6 + 1.2 * child.radius and outside < 6 + 0.6 * parent.radius
+    )

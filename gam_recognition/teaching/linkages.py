@@ -54,7 +54,7 @@ class Splitter:
 
     def run(self, background: Patch | None) -> Draft:
         draft = self._base(background)
-        while len(draft.poses) < MAX_PARTS:
+        for _ in range(MAX_PARTS - 1):
             unexplained = self._smoothed(draft.worth.max(axis=0)) < 0.8
             free = self._rigid_pieces(unexplained, draft)
             distinct = [
@@ -66,7 +66,24 @@ class Splitter:
             jointed = (self._jointed(draft, *own) for own in distinct[:4])
             if (better := next(filter(None, jointed), None)) is None:
                 break
-            draft = better
+            draft = self._pruned(better)
+        return draft
+
+    def _pruned(self, draft: Draft) -> Draft:
+        """Without an earlier part at the end of a chain that the newest has made needless."""
+        for part in sorted({*range(1, len(draft.poses) - 1)} - {j.parent for j in draft.joints}):
+            others = np.delete(draft.worth, part, axis=0).max(axis=0)
+            if np.mean((draft.worth[part] - others)[draft.labels == part]) > _MIN_GAIN:
+                continue
+            joints = [
+                replace(j, parent=j.parent - (j.parent > part), child=j.child - (j.child > part))
+                for j in draft.joints
+                if j.child != part
+            ]
+            labels = np.where(draft.labels == part, -1, draft.labels - (draft.labels > part))
+            states = [(pose, np.delete(positions, part - 1)) for pose, positions in draft.states]
+            draft = self._draft(labels, joints, states)
+            return self._settled(self._relabelled(draft), joints, states, 1)
         return draft
 
     def _smoothed(self, values: Array) -> Array:
@@ -144,15 +161,13 @@ class Splitter:
         if np.bincount(labels[: self._count] + 1, minlength=child + 2)[1:].min() < _MIN_SURFELS:
             return None
         patch = self.points.where(members)
-        held, centre = (
-            self._recording.holds(patch, poses),
-            patch.surfels["position"].mean(axis=0, dtype=float),
-        )
+        held, places = self._recording.holds(patch, poses), patch.surfels["position"].astype(float)
         drafts = []
         for parent, own in enumerate(draft.poses):
-            for joint, positions in guess_joints(
-                parent, child, np.linalg.solve(own, poses), held, centre
-            ):
+            gaps = cKDTree(self.points.places[labels == parent]).query(places)[0]
+            marks = places.mean(axis=0), places[gaps <= np.percentile(gaps, 4)].mean(axis=0)
+            between = np.linalg.solve(own, poses)
+            for joint, positions in guess_joints(parent, child, between, held, *marks):
                 hints = [
                     (pose, np.append(old, new))
                     for (pose, old), new in zip(draft.states, positions, strict=True)

@@ -16,8 +16,8 @@ from gam_recognition.model.matches import State
 from gam_recognition.parts.depth_scene import DepthScene
 from gam_recognition.parts.linkages import FAR, NEAR, linkage_of, onward
 
-_WORTH = np.array([0, 1, -0.3, -2, 0.4], np.float32)
-"""Of a point that is unknown, seen, hidden, refuted or seen from behind."""
+_WORTH = np.array([0, 1, -0.3, -2, 0.4, 0], np.float32)
+"""Of a point that is unknown, seen, hidden, refuted, seen from behind or unmeasured."""
 _POINTS, _LOST = 400, 0.12
 _STEP = {REVOLUTE: 0.7, PRISMATIC: 0.1}
 """The most that a joint moves from one frame to the next, in radians or metres."""
@@ -93,18 +93,17 @@ class Recording:
         self, patches: Sequence[Patch], joints: Sequence[Joint], hints: Sequence[State]
     ) -> list[State]:
         """From earlier states, in which a position is NaN if it is not known."""
-        bodies = [patch.body for patch in patches]
+        bodies, steps = [patch.body for patch in patches], [_STEP[joint.type] for joint in joints]
 
         def starts(
             index: int, last: State, before: State
         ) -> Iterator[tuple[State, Sequence[float]]]:
             (pose, positions), ahead = hints[index], onward(last, before)[1]
-            yield (pose, np.where(np.isnan(positions), ahead, positions)), NEAR
+            yield (pose, np.where(abs(positions - last[1]) < steps, positions, ahead)), NEAR
             yield (pose, ahead), NEAR
             near = [
                 replace(joint, limits=(middle - reach, middle + reach))
-                for joint, middle in zip(joints, last[1], strict=True)
-                for reach in [_STEP[joint.type]]
+                for joint, middle, reach in zip(joints, last[1], steps, strict=True)
             ]
             for own in (pose, last[0]):
                 yield self.scenes[index].core.sweep(linkage_of(bodies, near), (own, ahead), 0), NEAR
@@ -145,12 +144,14 @@ class Recording:
         """For each frame and point, how well these poses explain it: 1 if it is seen."""
         return _WORTH[self.verdicts(patch, poses)]
 
-    def holds(self, patch: Patch, poses: Array, share: float = 0.35) -> Array:
+    def scores(self, patch: Patch, poses: Array) -> Array:
+        pairs = zip(self.scenes, poses, strict=True)
+        return np.array([scene.core.score(patch.body, pose) for scene, pose in pairs])
+
+    def holds(self, patch: Patch, poses: Array) -> Array:
         """The frames in which it was not lost."""
-        scores = np.array(
-            [own.core.score(patch.body, pose) for own, pose in zip(self.scenes, poses, strict=True)]
-        )
-        return scores > max(share * scores[self.first], _LOST)
+        scores = self.scores(patch, poses)
+        return scores > max(0.35 * scores[self.first], _LOST)
 
     @staticmethod
     def poses(patches: Sequence[Patch], joints: Sequence[Joint], states: Sequence[State]) -> Array:

@@ -232,7 +232,7 @@ def _finished(
     """With its name and range, and its point beside its child."""
     joint, patch = joints[number], patches[number + 1]
     assert joint.line
-    held = recording.holds(patch, recording.poses(patches, joints, states)[number + 1], 0)
+    held = recording.scores(patch, recording.poses(patches, joints, states)[number + 1]) > 0.05
     positions = np.append(np.array([own[1][number] for own in states])[held], 0)
     point, direction = np.array(joint.line.point), np.array(joint.line.direction)
     point += direction * (direction @ (patch.surfels["position"].mean(axis=0) - point))
