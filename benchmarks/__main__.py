@@ -26,6 +26,7 @@ SUITES = (
     "teaching",
     "verdicts",
     "shapes",
+    "mechanisms",
     "pairs",
     "bags",
     "graph",

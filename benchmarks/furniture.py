@@ -4,9 +4,12 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
+from mechanism_cases import axis_errors
 from piles import CAMERA, sensed
 
+import gam_recognition as gam
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.transforms import rigid
 from gam_recognition.synthetic.render import Viewpoint
@@ -39,7 +42,7 @@ _DRAWER = (
 )
 _SHADE = _rod("0.15 0 0.02 0.15 0 -0.05", 0.04, 2) + _box("0.06 0 0", "0.07 0.014 0.012", 2)
 _ARM = _box("0 0 0.1", "0.014 0.016 0.1", 1) + _child("0 0 0.2", "hinge", "0 1 0", _SHADE)
-MECHANISMS = {
+MECHANISMS: dict[str, tuple[str, list[tuple[float, float]]]] = {
     "door": (_CASE + _child("-0.14 -0.1 0.13", "hinge", "0 0 -1", _DOOR), [(0, 1.3)]),
     "drawer": (
         _CASE
@@ -125,3 +128,26 @@ def film(name: str, frames: int, *, printed: bool, teaching: bool, seed: int = 0
                 state.xanchor @ camera[:3, :3].T + camera[:3, 3],
                 state.xaxis @ camera[:3, :3].T,
             )
+
+
+def taught(name: str, frames: int, *, printed: bool) -> gam.Model:
+    """With a loose box around it in the first frame."""
+    first, *others = shots = list(film(name, frames, printed=printed, teaching=True))
+    roi = cv2.boundingRect(cv2.dilate(first.mask.astype(np.uint8), np.ones((17, 17))))
+    images, depths = [own.image for own in others], [own.depth for own in shots]
+    return gam.teach_parts(name, first.image, images, roi=roi, camera=CAMERA, depths=depths)
+
+
+def joint_errors(result: gam.Result, shot: Shot) -> Array:
+    """For each joint: degrees or millimetres of its position, and of its axis; or NaN."""
+    errors = np.full((len(shot.positions), 3), np.nan)
+    joints = result.detections[0].joints if result.detections else ()
+    for row, joint, position, point, direction in zip(
+        errors, joints, shot.positions, shot.points, shot.directions, strict=False
+    ):
+        if joint.found and joint.axis:
+            error = abs(np.sign(direction @ joint.axis.direction) * joint.position - position)
+            degrees, apart = axis_errors(joint.axis, point, direction)
+            turns = joint.type == "revolute"
+            row[:] = (np.degrees(error), degrees, apart) if turns else (1000 * error, degrees, 0)
+    return errors

@@ -240,3 +240,44 @@ def test_a_shape_on_a_printed_object_gives_way_to_it(models, sweep):
     piece = gam.teach_parts("piece", sweep[0].image, roi=(x + width // 2, y + height // 2, 50, 50))
     assert names(gam.Recognizer(piece).detect(sweep[0].image)) == ["piece"]
     assert names(gam.Recognizer([piece, models["cereal"]]).detect(sweep[0].image)) == ["cereal"]
+
+
+def test_a_joint_is_mapped_to_a_reading_and_parts_are_merged(models, gamrec):
+    path = gam.save_model(models["arm"], "m")
+    assert gamrec("edit", path, "--reading", "joint_1", "0deg=1", "-20deg=3", "bar")[0] == 0
+    image = picture(CHAIN, (0, math.radians(10), 0))[0]
+    joint = gam.Recognizer("m").detect(image).detections[0].joints[0]
+    assert (joint.reading, joint.unit) == (pytest.approx(0, abs=0.03), "bar")
+    assert 0 < joint.sigma < 0.01
+    assert gamrec("edit", path, "--merge", "part_1", "part_2")[0] == 0
+    (found,) = gam.Recognizer("m").detect(image).detections
+    assert [part.name for part in found.parts if part.found] == ["part_0", "part_1"]
+    assert found.joints[0].reading == pytest.approx(0, abs=0.03)
+
+
+def test_a_copy_with_a_hidden_root_is_found_beside_a_whole_one(models):
+    model, whole = models["arm"], picture(CHAIN, (0, 0.3, -0.2))[0]
+    root, (image, motions) = Hierarchy(model).roots[0], picture(CHAIN, (0, -0.2, 0.3))
+    rim = np.rint(move(motions[root], model.shapes[root].region)).astype(np.int32)
+    cv2.polylines(image, [rim], True, 200, 16)
+    found = gam.Recognizer(model).detect(np.hstack([whole, image])).detections
+    assert [own.parts[root].found for own in found] == [True, False]
+
+
+def test_a_slant_and_a_change_of_distance_make_no_further_parts():
+    corners = np.float32([(0, 0), (640, 0), (640, 480), (0, 480)])
+    slant = cv2.getPerspectiveTransform(
+        corners, corners + np.float32([(50, 60), (-50, 60), (0, -40), (0, -40)])
+    )
+
+    def seen(turns, scale):
+        image = picture(CHAIN, (0, *turns), place(320, 225, 0, scale))[0]
+        return cv2.warpPerspective(image, slant, (640, 480), borderMode=cv2.BORDER_REPLICATE)
+
+    random = np.random.default_rng(0)
+    examples = [seen(random.uniform(-0.7, 0.7, 2), random.uniform(0.92, 1.08)) for _ in range(8)]
+    model = gam.teach_parts("a", seen((0, 0), 1), examples)
+    assert [joint.type for joint in model.joints] == ["revolute"] * 2
+    assert len(model.parts) == 3
+    (found,) = gam.Recognizer(model).detect(seen((0.5, -0.4), 1.04)).detections
+    assert [joint.position for joint in found.joints] == pytest.approx((0.5, -0.4), abs=0.05)

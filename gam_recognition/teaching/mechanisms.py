@@ -127,9 +127,9 @@ def _decomposed(name: str, examples: Examples, progress: Progress) -> Pieces:
     progress("base", 0, 1)
     # Perspective could also stand in for a short slide, so it is fitted only where it is needed.
     examples.flex = 0.0
-    if (base := find_base(examples)) and _is_exact(pieces := Pieces(examples, *base)):
-        if with_parts(pieces).unexplained(STRICT).mean() < _EXACT:
-            return pieces
+    exact = Pieces(examples, *base) if (base := find_base(examples)) else None
+    if exact and _is_exact(exact) and with_parts(exact).unexplained(STRICT).mean() < _EXACT:
+        return exact
     examples.flex = FLEX
     if (base := find_base(examples)) is None:
         raise InputError(f"{name}: {_not_found([example.name for example in examples.all])}")
