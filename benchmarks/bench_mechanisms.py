@@ -142,9 +142,7 @@ def _in_space(name: str, printed: bool) -> None:
         gam.Recognizer([model]),
         list(furniture.film(name, 30, printed=printed, teaching=False)),
     )
-    results = [
-        (ours.track if n else ours.detect)(s.image, CAMERA, s.depth) for n, s in enumerate(shots)
-    ]
+    results = [ours.track(own.image, CAMERA, own.depth) for own in shots]
     errors = np.concatenate(
         [furniture.joint_errors(*own) for own in zip(results, shots, strict=True)]
     )

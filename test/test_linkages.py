@@ -73,9 +73,7 @@ def test_a_recording_gives_exactly_the_joints(taught, name, kinds, limit):
     model, film = gam.load_model(taught / f"{name}.gam"), shots(name, 20)
     assert [joint.type for joint in model.joints] == kinds
     ours = gam.Recognizer(model)
-    results = [
-        (ours.track if n else ours.detect)(s.image, CAMERA, s.depth) for n, s in enumerate(film)
-    ]
+    results = [ours.track(own.image, CAMERA, own.depth) for own in film]
     errors = np.array([furniture.joint_errors(*own) for own in zip(results, film, strict=True)])
     assert (np.percentile(errors, 90, axis=0) < (limit, 2, 5)).all()
     assert all(0 < joint.sigma < 0.02 for joint in results[-1].detections[0].joints)
@@ -93,7 +91,7 @@ def test_a_grasp_point_moves_with_its_part(taught):
     model, film = gam.load_model(taught / "drawer.gam"), shots("drawer", 4)
     handle = model.parts[1].surface
     middle = np.linalg.solve(handle.view_poses[0], [*handle.centre + (0, -0.08, 0), 1])
-    model = gam.mark_point(model, "handle", 0, *CAMERA.project(middle[:3]))
+    model = gam.mark_point(model, "handle", 0, *CAMERA.project(middle[:3])[0])
     found = [detect(model, shot).detections[0] for shot in film[:3:2]]
     places = [np.linalg.solve(own.parts[1].frame, own.grasp_points[0].frame) for own in found]
     assert abs(found[0].joints[0].position - found[1].joints[0].position) > 0.03
@@ -103,7 +101,7 @@ def test_a_grasp_point_moves_with_its_part(taught):
 @pytest.mark.parametrize("name", ["lamp", "drawer"])
 def test_the_exported_urdf_moves_like_the_original_and_can_be_taught(taught, name, gamrec):
     assert gamrec("export", taught / f"{name}.gam", "--urdf", "a.urdf", "--mesh", "a.ply")[0] == 0
-    assert gamrec("inspect", taught / f"{name}.gam", "--out", "a.png")[0] == 0
+    assert gamrec("inspect", taught / f"{name}.gam", "--picture", "a.png")[0] == 0
     shot = shots(name, 3)[1]
     assert_moves_alike(detect(taught / f"{name}.gam", shot).detections[0], "a.urdf", 1e-5)
     model, again = (

@@ -18,7 +18,7 @@ def taught(data, case, **options):
         ("large-template-never-found", "template.png", {}, 1, None),
         ("packed-parts", "scene.png", {}, 25, None),
         ("blurred-or-inverted-cross", "scene.png", {"polarity": "ignore_global"}, 4, None),
-        ("circle-scale-range", "scene.jpg", {"scales": (0.1, 1)}, 1, (325, 145)),
+        ("circle-scale-range", "scene.jpg", {"scales": (0.1, 1)}, 1, (315, 190)),
         ("plain-rectangle-false", "scene.png", {}, 0, None),
         ("mirrored-part", "scene.png", {}, 1, (161, 246)),
     ],

@@ -157,7 +157,8 @@ std::vector<LinkageState> search(const DepthFrame& frame, const Linkage& linkage
   for (size_t i = 0; i < std::min(kAnchors, own.contours.size()); ++i) {
     const Eigen::Isometry3f back = frame_of(own.contours[i]).inverse();
     for (const Contour& other : seen) {
-      if (own.contours[i].polarity * other.polarity < 0) continue;
+      // A plain plate would fit at any line of the print on a table.
+      if (other.polarity != 0 && other.polarity != own.contours[i].polarity) continue;
       const Eigen::Isometry3f pose = frame_of(other) * back;
       if (const float score = rough_score(frame, pose, own, 24, 5); score > 0.1f)
         found.push_back({pose, score});

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from gam_recognition import _core
 from gam_recognition.base.pixels import Array
+from gam_recognition.base.records import joined
 from gam_recognition.base.stopwatch import Stopwatch
 from gam_recognition.geometry.transforms import apply
 from gam_recognition.model.frame import Frame
@@ -35,6 +37,8 @@ class LinkageOptions:
     points: int = 500
     """Surfels of each part in a fit. Half as many contours join them."""
     part_score: float = 0.5
+    followed_score: float = 0.4
+    """The same for a part that is near where it was in the last frame."""
     min_seen: float = 0.03
     """The share of a part's surfels, for it to be found."""
     roots: int = 3
@@ -80,12 +84,15 @@ class LinkageSearch:
         self, scene: DepthScene, known: Sequence[LinkagePlacement]
     ) -> list[LinkagePlacement]:
         """Each large part is sought everywhere, and the others along their joints from it."""
-        contours = scene.contours(None, self._options.scene_contours)
-        found = [
-            self._fitted(scene, start, FAR[2:])
-            for root in self._roots
-            for start in scene.core.search(self._linkage, root, contours, 4)
-        ]
+        contours = scene.contours(None, 10**5)
+        found = self._candidates(scene, contours)
+        # A near miss, such as a laptop on its lid, tells where a closer look pays.
+        likely = [own for own in found if own.score > 0.7 * self._min_score]
+        likely = [own for own in likely if not any(self._meet(own, other) for other in known)]
+        if likely:
+            tree = cKDTree(self._cloud(max(likely, key=_evidence)))
+            near = tree.query(contours["position"])[0] < 0.5 * self._sizes.max()
+            found += self._candidates(scene, contours[near][::-1])
         kept = list(known)
         for own in sorted(found, key=_evidence, reverse=True):
             # Only the parts together tell which way round a plain one lies.
@@ -97,6 +104,15 @@ class LinkageSearch:
             ):
                 kept.append(own)
         return [self._outlined(scene, own) for own in kept[len(known) :]]
+
+    def _candidates(self, scene: DepthScene, contours: Array) -> list[LinkagePlacement]:
+        is_print, most = contours["polarity"] != 0, self._options.scene_contours // 2
+        some = joined([contours[is_print][:most], contours[~is_print][:most]])
+        return [
+            self._fitted(scene, start, FAR[2:])
+            for root in self._roots
+            for start in scene.core.search(self._linkage, root, some, 4)
+        ]
 
     def follow(self, scene: DepthScene, last: LinkagePlacement) -> LinkagePlacement | None:
         fitted = partial(self._fitted, scene, leeways=NEAR, is_followed=True)
@@ -127,7 +143,8 @@ class LinkageSearch:
         state = (fit.state[0].copy(), fit.state[1].copy())
         poses = self._linkage.poses(state)
         scores, seen = self._verified(scene, state, poses, is_followed)
-        found = (scores >= options.part_score) & (seen >= options.min_seen)
+        least = options.followed_score if is_followed else options.part_score
+        found = (scores >= least) & (seen >= options.min_seen)
         covariance = options.redundancy * np.linalg.inv(fit.information)
         sigmas: list[float | None] = []
         for joint, position, variance in zip(
@@ -177,17 +194,12 @@ class LinkageSearch:
             shares.append((counts[SEEN] + 1e-3 * counts[REFUTED]) / len(surfels))
         return np.array(scores), np.array(shares)
 
+    def _cloud(self, own: LinkagePlacement) -> Array:
+        pairs = zip(own.poses, self._points, strict=True)
+        return np.concatenate([apply(pose, points[:40]) for pose, points in pairs])
+
     def _meet(self, first: LinkagePlacement, second: LinkagePlacement) -> bool:
-        ours, theirs = (
-            np.concatenate(
-                [
-                    apply(pose, points[:40])
-                    for pose, points in zip(own.poses, self._points, strict=True)
-                ]
-            )
-            for own in (first, second)
-        )
-        gaps = np.linalg.norm(ours[:, None] - theirs, axis=2).min(axis=1)
+        gaps = np.linalg.norm(self._cloud(first)[:, None] - self._cloud(second), axis=2).min(axis=1)
         return bool(np.mean(gaps < 0.25 * self._sizes.max()) > 0.25)
 
     def _outlined(self, scene: DepthScene, own: LinkagePlacement) -> LinkagePlacement:
@@ -217,7 +229,7 @@ class LinkageMatcher:
             found = [now for last in own if (now := search.follow(scene, last))]
             # While there is none, a search in every frame would fall behind the camera.
             every = self._options.search_every if found else 3
-            if not track or len(found) < len(own) or (self._frames + index) % every == 0:
+            if not track or len(found) < len(own) or (self._frames + index) % every == 1:
                 found += search.search(scene, found)
             self._followed += [own for own in found if own.outline]
         watch.lap("linkages")

@@ -57,7 +57,8 @@ def _plain_name(name: str, what: str) -> str:
 def _creases(mesh: Mesh) -> Array:
     """CONTOUR records along the edges at which the surface ends or bends sharply."""
     normals = face_normals(mesh.vertices, mesh.faces)
-    normals = np.repeat(normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-20), 3, 0)
+    areas = np.linalg.norm(normals, axis=1)
+    normals = np.repeat(normals / (areas[:, None] + 1e-20), 3, axis=0)
     ends = np.stack([mesh.faces, np.roll(mesh.faces, -1, axis=1)], axis=2).reshape(-1, 2)
     _, edge, counts = np.unique(
         np.sort(ends) @ (1, 1 << 32), return_inverse=True, return_counts=True
@@ -68,8 +69,11 @@ def _creases(mesh: Mesh) -> Array:
     lengths = np.linalg.norm(ways, axis=1).astype(float) * is_sharp[edge]
     if not lengths.any():
         return np.zeros(0, _core.CONTOUR)
+    # A depth image does not show a narrow face.
+    widths = np.repeat(areas, 3) / (lengths + 1e-9)
+    weights = lengths * np.clip(widths / (0.25 * mesh.radius), 0.05, 1)
     random = np.random.default_rng(1)
-    own = random.choice(len(ends), _CONTOURS, p=lengths / lengths.sum())
+    own = random.choice(len(ends), _CONTOURS, p=weights / weights.sum())
     return records(
         _core.CONTOUR,
         position=starts[own] + random.random((_CONTOURS, 1)) * ways[own],
