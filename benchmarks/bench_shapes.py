@@ -2,12 +2,14 @@
 
 import cv2
 import numpy as np
-from photo_sets import PhotoSets, untaught
+from photo_sets import PhotoSets, evaluate, untaught
+from plain_sets import PlainSets
 from report import figure, timed
 
 import gam_recognition as gam
 from gam_recognition import _core
 from gam_recognition.base.pixels import Array, size_of, to_grey
+from gam_recognition.evaluation.labels import Label
 from gam_recognition.geometry.planar import motion_of, move
 from gam_recognition.io.images import list_images
 from gam_recognition.model.shape import everywhere
@@ -22,6 +24,7 @@ def run(data: PhotoSets) -> None:
     _rigid()
     _gauge(data)
     _other_photos(data)
+    _household(data)
     for name, scene in (("metal-part", "test.png"), ("pads", "scene.png")):
         template, image = (
             gam.read_image(data.root / "shapes" / name / file) for file in ("template.png", scene)
@@ -160,6 +163,22 @@ def _gauge(data: PhotoSets) -> None:
     )
 
 
+def _household(data: PhotoSets) -> None:
+    """Objects in the round, which `teach` suits better, taught from the edges of one photo."""
+    shots = PlainSets(data).household_shots
+    for name, most in (("lemon", 0), ("knife", None), ("scissors_silver", None)):
+        mask = list_images(data.root / "household/masks" / name)[0]
+        photo = gam.read_image(data.root / f"household/teaching/{mask.stem}.jpg")
+        ours = gam.Recognizer(gam.teach_parts(name, photo, mask=gam.read_image(mask)))
+        labels = [
+            [Label(own.object, own.bbox) for own in s.truths if own.object == name] for s in shots
+        ]
+        scenes = [(shot.image, own, None) for shot, own in zip(shots, labels, strict=True)]
+        counts = evaluate(ours, scenes, 0.25)["overall"]
+        note = f"recall {counts['recall']:.2f}"
+        figure(f"{name}: false in {len(shots)} scenes", counts["false"], most=most, note=note)
+
+
 def _other_photos(data: PhotoSets) -> None:
     picks = data.images("shapes/guitar-pick")
     figure("guitar-pick: parts", len(gam.teach_parts("pick", picks[0], picks[1:]).parts), most=1)
@@ -172,7 +191,7 @@ def _other_photos(data: PhotoSets) -> None:
             most=0,
         )
     for name, step, least in (("double-pendulum", 20, 0.85), ("gripper-cap", 2, None)):
-        images, shares, found = data.images(f"parts/{name}"), [], []
+        images, shares, found, joints = data.images(f"parts/{name}"), [], [], []
         # What is learned depends on the examples, so the pendulum is taught from four sets.
         for first in range(0, step, 5):
             model = gam.teach_parts(name, images[first], images[first + step :: step])
@@ -188,6 +207,8 @@ def _other_photos(data: PhotoSets) -> None:
                 )
             )
             found.append(f"{shares[-1]:.2f} ({len(model.parts)} parts, {len(model.joints)} joints)")
+            joints.append(len(model.joints) == 1)
+        figure(f"{name}: teaching sets that give its joint", sum(joints), least=len(joints))
         figure(
             f"{name}: other frames with its two largest parts",
             np.median(shares),

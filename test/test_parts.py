@@ -281,3 +281,13 @@ def test_a_slant_and_a_change_of_distance_make_no_further_parts():
     assert len(model.parts) == 3
     (found,) = gam.Recognizer(model).detect(seen((0.5, -0.4), 1.04)).detections
     assert [joint.position for joint in found.joints] == pytest.approx((0.5, -0.4), abs=0.05)
+
+
+def test_parallel_edges_are_refused_and_a_long_shape_needs_an_end():
+    image = flat_grey()
+    image[200:212, 100:300] = 30
+    with pytest.raises(gam.InputError, match="all parallel"):
+        gam.teach_parts("rod", image, roi=(130, 180, 140, 50))
+    ours = gam.Recognizer(gam.teach_parts("rod", image))
+    image[300:312] = 30
+    assert [round(own.parts[0].y) for own in ours.detect(image).detections] == [206]

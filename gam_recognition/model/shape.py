@@ -13,7 +13,7 @@ from gam_recognition.base.pixels import Array, size_of, to_grey
 from gam_recognition.geometry.planar import jacobian, motion_of, move
 
 POLARITIES = ("use", "ignore_global", "ignore_local")
-MAX_SIDE = 8192
+MAX_SIDE, MIN_CROSSWISE = 8192, 6
 OPPONENTS = np.array([[0.114, 0.587, 0.299], [0, -1, 1], [1, -0.5, -0.5]], np.float32).T
 """From BGR to grey, red less green, and blue less yellow. The core halves the last two."""
 _OWN_PIXELS = 3
@@ -60,6 +60,12 @@ def everywhere(
 def values_at(image: Array, points: Array) -> Array:
     x, y = np.moveaxis(np.rint(points).astype(int).clip(0, np.subtract(size_of(image), 1)), -1, 0)
     return image[y, x].astype(np.float32)
+
+
+def crosswise(points: Array) -> Array:
+    """The edges that run across the commonest direction."""
+    doubled = (points["normal"] @ (1, 1j)) ** 2
+    return points[(doubled * doubled.mean().conjugate()).real < 0]
 
 
 class Shape:
@@ -152,6 +158,12 @@ class Shape:
             return 1, self.reference
         motion = turned(math.pi if order == 0 else order // 2 * math.tau / order).motion
         return order, np.linalg.solve(np.eye(2) - motion[:2, :2], motion[:2, 2]) + low
+
+    @cached_property
+    def across(self) -> _core.Points | None:
+        """Of a long shape, the few edges that keep it from sliding along any line."""
+        own = crosswise(self.points)
+        return _core.Points(own) if MIN_CROSSWISE <= len(own) < 0.25 * len(self.points) else None
 
     @cached_property
     def ends(self) -> list[tuple[_core.Points, _core.Points]]:

@@ -58,7 +58,7 @@ class JointStates:
             zip(prefixes, found, strict=True), key=lambda pair: pair[0]
         ):
             for joint in (joint for joint in detection.joints if joint.found):
-                metres = scale * joint.position if scale else joint.metres
+                metres = scale * joint.position if scale and not joint.axis else joint.metres
                 if (position := joint.position if joint.type == REVOLUTE else metres) is not None:
                     positions[f"{prefix}/{joint.name}"] = position
                 else:

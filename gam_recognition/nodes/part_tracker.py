@@ -91,7 +91,11 @@ class PartTrackerNode(ManagedNode):
         self._fault.add_to(health.errors)
         self._joints.no_scale.add_to(health.warnings)
         if self._objects:
-            self._sensors.report(health, poses_expected=bool(self.setting("work_plane")))
+            assert self._library.current
+            spatial = self._library.current[1][1].need_depth
+            self._sensors.report(health, poses_expected=bool(spatial or self.setting("work_plane")))
+            if spatial and not self._sensors.depth.connected:
+                health.warnings.append(f"without depth, {', '.join(spatial)} cannot be found")
 
 
 def main() -> int:

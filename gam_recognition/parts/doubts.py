@@ -10,6 +10,8 @@ _ENOUGH_PIXELS = 300
 """Of edges. A shape with fewer is matched in part by chance, so what it lacks counts for more."""
 _RUNS_ON = 0.7
 """What is left of the score for each edge that runs on past a corner."""
+_ACROSS_SLACK = 0.1
+"""So that a long shape is found by one of its two ends."""
 _MIRROR_LEAD, _SAME_CONFUSION = 0.04, 0.08
 
 
@@ -25,6 +27,8 @@ def verified_score(
     def share_of(points: _core.Points) -> float:
         return scene.fit(points, fit.motion, polarity, 0, tolerance=2.4).score
 
+    if shape.across is not None:
+        score = min(score, share_of(shape.across) + _ACROSS_SLACK)
     # What hides a corner hardly ever goes on in line with the edge before it.
     for onward, corner in shape.ends:
         if share_of(onward) > 0.85 and share_of(corner) < 0.2:

@@ -11,11 +11,9 @@ from scipy.spatial import cKDTree
 from gam_recognition import _core
 from gam_recognition.base.pixels import Array
 from gam_recognition.base.records import joined
-from gam_recognition.base.stopwatch import Stopwatch
 from gam_recognition.geometry.transforms import apply
-from gam_recognition.model.frame import Frame
 from gam_recognition.model.joints import REVOLUTE, Joint
-from gam_recognition.model.matches import FrameMatches, LinkagePlacement, State
+from gam_recognition.model.matches import LinkagePlacement, State
 from gam_recognition.model.model import Model
 from gam_recognition.parts.depth_scene import (
     FROM_BEHIND,
@@ -47,7 +45,8 @@ class LinkageOptions:
     """So many points share one error."""
     max_sigma: tuple[float, float] = (math.radians(3), 0.008)
     """Beyond this, a hinge or a slide is not found."""
-    search_every: int = 30
+    search_every: int = 20
+    """Frames that a search for further instances may take, beside those that are followed."""
 
 
 def linkage_of(bodies: Sequence[_core.Body], joints: Sequence[Joint]) -> _core.Linkage:
@@ -88,7 +87,7 @@ class LinkageSearch:
         found = self._candidates(scene, contours)
         # A near miss, such as a laptop on its lid, tells where a closer look pays.
         likely = [own for own in found if own.score > 0.7 * self._min_score]
-        likely = [own for own in likely if not any(self._meet(own, other) for other in known)]
+        likely = [own for own in likely if not any(self.meet(own, other) for other in known)]
         if likely:
             tree = cKDTree(self._cloud(max(likely, key=_evidence)))
             near = tree.query(contours["position"])[0] < 0.5 * self._sizes.max()
@@ -100,7 +99,7 @@ class LinkageSearch:
             if (
                 is_whole
                 and own.score >= self._min_score
-                and not any(self._meet(own, other) for other in kept)
+                and not any(self.meet(own, other) for other in kept)
             ):
                 kept.append(own)
         return [self._outlined(scene, own) for own in kept[len(known) :]]
@@ -198,7 +197,7 @@ class LinkageSearch:
         pairs = zip(own.poses, self._points, strict=True)
         return np.concatenate([apply(pose, points[:40]) for pose, points in pairs])
 
-    def _meet(self, first: LinkagePlacement, second: LinkagePlacement) -> bool:
+    def meet(self, first: LinkagePlacement, second: LinkagePlacement) -> bool:
         gaps = np.linalg.norm(self._cloud(first)[:, None] - self._cloud(second), axis=2).min(axis=1)
         return bool(np.mean(gaps < 0.25 * self._sizes.max()) > 0.25)
 
@@ -210,27 +209,3 @@ class LinkageSearch:
 
 def _evidence(own: LinkagePlacement) -> float:
     return float(own.scores @ np.sqrt(own.seen))
-
-
-class LinkageMatcher:
-    def __init__(self, models: Sequence[Model], min_score: float, options: LinkageOptions) -> None:
-        self._searches = [LinkageSearch(m, min_score, options) for m in models if m.is_spatial]
-        self._options, self._frames, self._followed = options, 0, list[LinkagePlacement]()
-
-    def match(self, frame: Frame, *, track: bool) -> FrameMatches:
-        if not self._searches or frame.depth is None:
-            self._followed = self._followed if track else []
-            return FrameMatches(frame.size, frame.size)
-        watch, scene = Stopwatch(), DepthScene(frame)
-        before, self._followed = self._followed if track else [], []
-        self._frames = self._frames + 1 if track else 0
-        for index, search in enumerate(self._searches):
-            own = [last for last in before if last.object == search.model.name]
-            found = [now for last in own if (now := search.follow(scene, last))]
-            # While there is none, a search in every frame would fall behind the camera.
-            every = self._options.search_every if found else 3
-            if not track or len(found) < len(own) or (self._frames + index) % every == 1:
-                found += search.search(scene, found)
-            self._followed += [own for own in found if own.outline]
-        watch.lap("linkages")
-        return FrameMatches(frame.size, frame.size, ms=watch.ms, linkages=tuple(self._followed))

@@ -10,7 +10,7 @@ from gam_recognition.matching.regions import RegionMatcher
 from gam_recognition.model.frame import Frame
 from gam_recognition.model.matches import FrameMatches
 from gam_recognition.model.model import Model
-from gam_recognition.parts.linkages import LinkageMatcher
+from gam_recognition.parts.linkage_matcher import LinkageMatcher
 from gam_recognition.parts.matcher import PartsMatcher
 from gam_recognition.pipeline.options import Options
 
@@ -24,6 +24,7 @@ class Matcher:
         self.regions = RegionMatcher(models, threads, options.max_size, options.match)
         self._outlines = OutlineMatcher(models, scene or options.outline_scene())
         self.uses_sensors = bool(self._outlines.models)
+        self.need_depth = [model.name for model in models if model.is_spatial]
         self._parts = PartsMatcher(models, threads, options.min_score, options.search)
         self._linkages = LinkageMatcher(models, options.min_score, options.search.linkage)
 

@@ -20,7 +20,8 @@ def arbitrate(hypotheses: Sequence[Hypothesis]) -> list[Hypothesis]:
     them. A mechanism stays beside its printed face, since only it tells the joints.
     """
     believed = [hypothesis for hypothesis in hypotheses if hypothesis.believed]
-    believed = [own for own in believed if not any(_yields(own, other) for other in believed)]
+    rivals = [own for own in believed if own.matches is not None or own.silhouette]
+    believed = [own for own in believed if not any(_yields(own, other) for other in rivals)]
     printed = [h.outline for h in believed if h.matches is not None or h.silhouette]
     kept = [
         hypothesis

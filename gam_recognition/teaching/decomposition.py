@@ -48,7 +48,7 @@ class DecompositionOptions:
 
 
 OPTIONS = DecompositionOptions()
-_LATER_PARENT = 0.85
+_LATER_PARENT, _HALF_TURN_SLACK = 0.85, 0.2
 _Proposal = tuple[Seed, int, Consensus]
 
 
@@ -182,6 +182,11 @@ class _Trial:
         ]
         return np.array(travel) > 0.6 * self._tolerance + 0.02 * shape.radius
 
+    def _only_flips(self) -> bool:
+        """Stripes and digits look alike when turned half round, and so seem to have moved."""
+        turns = [pose_of(own, self._shape.reference)[2] for own in self._between[self._moved()]]
+        return bool(np.mean(np.abs(turns) > math.pi - _HALF_TURN_SLACK) > 0.7)
+
     def _shares(self, motions: Array, claims: list[_core.Claims]) -> tuple[Array, Array]:
         """How often each point follows these motions, and how often the best other part's."""
         moved = self._moved()
@@ -225,6 +230,7 @@ class _Trial:
             and evidence > OPTIONS.min_evidence[joint.type == PRISMATIC] * min(len(moved) / 8, 1)
             and travel > OPTIONS.min_travel
             and (is_large or openness < OPTIONS.max_open or min(score, gain) > OPTIONS.sure)
+            and not self._only_flips()
             and touches(joint, self._plane, self._parent.shape, piece.shape)
             and (joint.type == REVOLUTE or can_slide(piece.shape))
         )

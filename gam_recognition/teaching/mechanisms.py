@@ -18,7 +18,13 @@ from gam_recognition.geometry.planar import misfit, pose_of
 from gam_recognition.model.frame import Frame
 from gam_recognition.model.joints import between_parts
 from gam_recognition.model.model import MAX_EXAMPLES, SCALE_LIMITS, Mechanism, Model, Part
-from gam_recognition.model.shape import MAX_SIDE, POLARITIES, in_colour_if_any
+from gam_recognition.model.shape import (
+    MAX_SIDE,
+    MIN_CROSSWISE,
+    POLARITIES,
+    crosswise,
+    in_colour_if_any,
+)
 from gam_recognition.model.view import View
 from gam_recognition.teaching.base_part import find_base
 from gam_recognition.teaching.components import MIN_POINTS
@@ -86,6 +92,10 @@ def teach_parts(
         raise InputError(f"{name}: the model image has no clear edges there")
     view = View.whole(printable(image_name), picture, region * np.uint8(255))
     mechanism = Mechanism(polarity=polarity, scales=(float(scales[0]), float(scales[1])))
+    if len(crosswise(points)) < MIN_CROSSWISE:
+        raise InputError(
+            f"{name}: its edges are all parallel, and so match any line. Show its ends, or use teach."
+        )
     if not others:
         part = Part("part_0", (view,), edges=with_insides(points, picture))
         return Model(name, (part,), mechanism=mechanism)

@@ -3,9 +3,11 @@
 import shutil
 from dataclasses import replace
 
+import furniture
 import numpy as np
 import pytest
 from moveit_msgs.msg import CollisionObject
+from piles import CAMERA
 from sensor_msgs.msg import Image, JointState, PointCloud2
 from vision_msgs.msg import Detection2DArray, Detection3DArray
 from visualization_msgs.msg import MarkerArray
@@ -89,3 +91,15 @@ def test_depth_in_the_wrong_unit_is_named_and_can_be_scaled(robot, sweep):
     assert boxed == {"cereal", "soup"}
     assert robot.set("gam_scorer", depth_scale=0.0001).successful
     robot.next("detections", lambda m: sum(found.has_box for found in m.detections) == 3)
+
+
+def test_a_drawer_is_followed_in_depth_and_reported_in_metres(robot, sweep, folder):
+    robot.frame, robot.depth = sweep[0], None
+    gam.save_model(furniture.taught("drawer", 20, printed=False), folder)
+    shot = list(furniture.film("drawer", 3, printed=False, teaching=False))[1]
+    robot.frame, robot.depth = replace(sweep[0], image=shot.image, camera=CAMERA), shot.depth
+    assert robot.set("gam_scorer", depth_scale=0.0).successful
+    state = robot.next("parts/joint_states", lambda m: "drawer/joint_1" in m.name)
+    assert state.position[0] == pytest.approx(shot.positions[0], abs=0.002)
+    (found,) = robot.sees(["drawer"]).detections
+    assert [part.has_pose for part in found.parts] == [True, True]
