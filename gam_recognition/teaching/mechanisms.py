@@ -94,7 +94,7 @@ def teach_parts(
     mechanism = Mechanism(polarity=polarity, scales=(float(scales[0]), float(scales[1])))
     if len(crosswise(points)) < MIN_CROSSWISE:
         raise InputError(
-            f"{name}: its edges are all parallel, and so match any line. Show its ends, or use teach."
+            f"{name}: its edges are all parallel, and match any line. Show its ends, or use teach."
         )
     if not others:
         part = Part("part_0", (view,), edges=with_insides(points, picture))
