@@ -14,6 +14,15 @@ from gam_recognition.io.bag_writer import build, typestore
 PERIOD = 10**9 // 30
 START = 1000 * 10**9
 
+LAPTOP = """<robot name="laptop"><link name="world"/>
+<link name="base"><visual><origin xyz="0 0 0.009"/><geometry><box size="0.3 0.21 0.018"/></geometry>
+</visual></link>
+<link name="lid"><visual><origin xyz="0 0.004 0.105"/><geometry><box size="0.3 0.008 0.21"/>
+</geometry></visual></link>
+<joint name="stand" type="fixed"><parent link="world"/><child link="base"/></joint>
+<joint name="hinge" type="revolute"><parent link="base"/><child link="lid"/>
+<origin xyz="0 0.105 0.018" rpy="-0.3 0 0"/><limit lower="-0.1" upper="1.6"/></joint></robot>"""
+
 
 def names(result):
     return sorted(detection.object for detection in result.detections)

@@ -9,7 +9,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from helpers import write_camera
+from helpers import LAPTOP, write_camera
 from PIL import Image
 
 import gam_recognition as gam
@@ -19,6 +19,7 @@ from gam_recognition.io import archive
 from gam_recognition.io.images import list_images
 from gam_recognition.io.model_file import read_model
 from gam_recognition.io.pose_files import read_poses
+from gam_recognition.synthetic.render import sensed_depth
 
 
 def test_a_model_comes_back_whole_and_small(models, tmp_path, sweep):
@@ -57,8 +58,11 @@ def mutated(value, random):
     return [None, -1, 10**12, float("nan"), "../x", [], {}, 0.5][random.integers(8)]
 
 
-@pytest.mark.parametrize("name", ["leaflet", "soup", "arm"])
+@pytest.mark.parametrize("name", ["leaflet", "soup", "arm", "laptop"])
 def test_a_malformed_model_is_refused_or_works(models, tmp_path, sweep, name):
+    (tmp_path / "a.urdf").write_text(LAPTOP)
+    models = models | {"laptop": gam.teach_robot("laptop", gam.read_urdf(tmp_path / "a.urdf"))}
+    depth = sensed_depth(sweep[0]) if name == "laptop" else None
     path, random, refused = gam.save_model(models[name], tmp_path), np.random.default_rng(1), 0
     entries = zipfile.ZipFile(path).namelist()
     for _ in range(12 if name == "soup" else 45):
@@ -89,7 +93,7 @@ def test_a_malformed_model_is_refused_or_works(models, tmp_path, sweep, name):
         except gam.InputError:
             refused += 1
         else:
-            gam.Recognizer([model]).detect(sweep[0].image, sweep[0].camera)
+            gam.Recognizer([model]).detect(sweep[0].image, sweep[0].camera, depth)
     assert refused >= 3
 
 

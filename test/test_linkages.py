@@ -5,21 +5,13 @@ from pathlib import Path
 import furniture
 import numpy as np
 import pytest
+from helpers import LAPTOP
 from piles import CAMERA
 
 import gam_recognition as gam
 from gam_recognition.geometry.transforms import rigid
 from gam_recognition.synthetic import mechanisms
 from gam_recognition.synthetic.demo import teach_mechanism
-
-LAPTOP = """<robot name="laptop"><link name="world"/>
-<link name="base"><visual><origin xyz="0 0 0.009"/><geometry><box size="0.3 0.21 0.018"/></geometry>
-</visual></link>
-<link name="lid"><visual><origin xyz="0 0.004 0.105"/><geometry><box size="0.3 0.008 0.21"/>
-</geometry></visual></link>
-<joint name="stand" type="fixed"><parent link="world"/><child link="base"/></joint>
-<joint name="hinge" type="revolute"><parent link="base"/><child link="lid"/>
-<origin xyz="0 0.105 0.018" rpy="-0.3 0 0"/><limit lower="-0.1" upper="1.6"/></joint></robot>"""
 
 
 @pytest.fixture(scope="module")

@@ -51,7 +51,8 @@ def teach_spatial(
         frame_along(up, np.array([1.0, 0, 0])), np.median(points.surfels["position"], axis=0)
     )
     back, recording = np.linalg.inv(start), Recording(scenes, first, start)
-    around = Patch(scene.surfels(~region, 1000), scene.contours(~region, 600)).moved(back)
+    beside = cv2.dilate(mask.astype(np.uint8), np.ones((15, 15))) == 0
+    around = Patch(scene.surfels(beside, 1000), scene.contours(beside, 600)).moved(back)
 
     splitter = Splitter(recording, points.moved(back), lambda: progress("parts", 0, 2))
     draft = splitter.run(around if len(around.surfels) else None)

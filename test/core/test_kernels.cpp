@@ -63,15 +63,19 @@ std::map<std::string, std::vector<float>> outputs(const std::string& variant) {
   kernels().compress(histogram, basis.data(), reduced);
   add("compress", reduced, kDescriptorSize);
 
+  uint8_t opponents[81];
+  kernels().opponent_row(image.row(3), 27, opponents, opponents + 27, opponents + 54);
+  add("opponents", opponents, 81);
+
   EdgeImage edges;
   edges.build(ref(image), alone);
   add("directions", edges[1].dx.pixels.data(), edges[1].dx.pixels.size());
   select_kernels("scalar"), edges.build(ref(image), alone), select_kernels(variant);
-  EdgePoints points = find_edges(edges, 0, 10);
+  EdgePoints points = find_edges(edges, 0, 0, 10);
   for (Polarity polarity : {Polarity::kUse, Polarity::kIgnoreGlobal, Polarity::kIgnoreLocal}) {
     Similarity similarity(edges[0], points, polarity, 0.2f);
     std::vector<Peak> peaks;
-    similarity.turn_to(0, 1);
+    similarity.turn_to(Mat2::Identity());
     similarity.scan({0, 0}, {82, 60}, peaks);
     for (const Peak& peak : peaks) add("similarity", &peak.score, 1);
   }
@@ -81,7 +85,7 @@ std::map<std::string, std::vector<float>> outputs(const std::string& variant) {
 
 TEST(Kernels, EachVariantGivesWhatTheScalarOneGives) {
   const auto expected = outputs("scalar");
-  ASSERT_EQ(expected.size(), 13u);
+  ASSERT_EQ(expected.size(), 14u);
   for (const std::string& variant : kernel_variants()) {
     for (const auto& [name, values] : outputs(variant)) {
       const auto& reference = expected.at(name);
