@@ -6,7 +6,7 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1] / "gam_recognition"
 LAYERS = [
     *("base", "geometry", "model", "matching", "scoring", "parts", "grasping", "pipeline"),
-    *("teaching", "io", "drawing", "evaluation", "synthetic", "api", "nodes", "cli"),
+    *("teaching", "io", "drawing", "evaluation", "synthetic", "api", "nodes", "studio", "cli"),
 ]
 GENERATED = {"_core", "msg", "srv", "action"}
 

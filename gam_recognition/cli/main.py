@@ -17,6 +17,7 @@ from gam_recognition.cli import (
     inspect,
     match,
     ros,
+    studio,
     teach,
 )
 from gam_recognition.cli.console import BAD_INPUT, complain
@@ -31,7 +32,7 @@ class _Parser(argparse.ArgumentParser):
 def make_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="gamrec", description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (teach, board, detect, evaluate, inspect, edit, export, match, ros, demo):
+    for module in (teach, studio, board, detect, evaluate, inspect, edit, export, match, ros, demo):
         module.add_commands(commands)
     return parser
 

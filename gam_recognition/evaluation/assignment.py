@@ -18,7 +18,7 @@ class Verdict:
     overlap: float | None = None
 
 
-def _box_overlap(first: Sequence[float], second: Sequence[float], *, of_first: bool) -> float:
+def box_overlap(first: Sequence[float], second: Sequence[float], *, of_first: bool) -> float:
     sides = [
         max(min(first[k] + first[k + 2], second[k] + second[k + 2]) - max(first[k], second[k]), 0)
         for k in (0, 1)
@@ -37,7 +37,7 @@ def _overlap(detection: Detection, label: Label, mask: Array | None, size: Size)
     return (
         None
         if label.bbox is None
-        else _box_overlap(detection.bbox, label.bbox, of_first=label.crowd)
+        else box_overlap(detection.bbox, label.bbox, of_first=label.crowd)
     )
 
 

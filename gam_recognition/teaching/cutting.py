@@ -56,6 +56,18 @@ class Cutter:
             named, range(len(names)), self.threads, lambda n: self.progress(stage, n, len(names))
         )
 
+    def camera_poses(
+        self, board: str | None, poses: Sequence[Array | None] | None
+    ) -> tuple[Array | None, bool]:
+        """From the named board, the `poses` or our own board; and whether a board gave them."""
+        if board:
+            return self.read_board(Board.parse(board)), True
+        if poses is not None:
+            return stack_poses(poses), False
+        if self.inputs.masks != "none" and self.shows_own_board():
+            return self.read_board(OWN_BOARD), True
+        return None, False
+
     def shows_own_board(self) -> bool:
         images = self.inputs.images
         if len(images) < 2 or not hasattr(cv2, "aruco"):

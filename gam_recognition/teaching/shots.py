@@ -1,7 +1,7 @@
 """Whole photos at a small size, for what must be known before the object can be cut out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -37,13 +37,16 @@ class Shot:
         size, depth = size_of(image), frame.depth
         if depth is not None:
             depth = cv2.resize(to_metres(depth), size, interpolation=cv2.INTER_NEAREST_EXACT)
-        scaled = None
-        if box is not None:
-            x, y, width, height = _checked(box, frame.size) * np.tile(size, 2) / (frame.size * 2)
-            scaled = (x, y, width, height)
-        return Shot(
-            name, frame.size, image, frame.camera and frame.camera.scaled(size), depth, scaled
-        )
+        camera = frame.camera and frame.camera.scaled(size)
+        return Shot(name, frame.size, image, camera, depth).with_box(box)
+
+    def with_box(self, box: Sequence[float] | None) -> "Shot":
+        """The box is in the photo's pixels."""
+        if box is None:
+            return replace(self, box=None)
+        inside = _checked(box, self.photo_size)
+        x, y, width, height = inside * np.tile(self.size, 2) / np.tile(self.photo_size, 2)
+        return replace(self, box=(x, y, width, height))
 
     @property
     def size(self) -> Size:

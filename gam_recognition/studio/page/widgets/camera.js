@@ -1,0 +1,32 @@
+// The live camera. It asks for frames only while it is in view, and five times a second at most.
+
+import { ask, pause } from "../api.js";
+import { h, sentence } from "../dom.js";
+import { pad } from "./pad.js";
+
+const PERIOD_MS = 200;
+
+/** @param {(frame: LiveFrame | undefined) => void} changed */
+export function camera(changed = () => {}) {
+  const [screen, note] = [pad(), h("p", "empty", "Waiting for the camera…")];
+  const element = h("div", { className: "camera", ariaLabel: "Live camera" }, note);
+  let isWatching = false;
+
+  async function watch() {
+    if (isWatching) return;
+    isWatching = true;
+    while (element.checkVisibility() && !document.hidden) {
+      const [answer] = await Promise.all([ask("live").catch(() => null), pause(PERIOD_MS)]);
+      const { frame, problem } = /** @type {{frame?: LiveFrame, problem: string}} */ (
+        answer ?? { problem: "no connection" }
+      );
+      if (frame) screen.show(frame.picture, frame.size);
+      else note.textContent = sentence(problem);
+      const shown = frame ? screen.element : note;
+      if (!shown.isConnected) element.replaceChildren(shown);
+      changed(frame);
+    }
+    isWatching = false;
+  }
+  return { element, watch };
+}

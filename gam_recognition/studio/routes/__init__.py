@@ -1,0 +1,1 @@
+"""The addresses that the page calls, a module for each of its parts."""
