@@ -7,7 +7,7 @@ import { maskAddress, remove } from "../widgets/files.js";
 import { boxOf, pad, rectangle } from "../widgets/pad.js";
 
 const TOOLS = {
-  Box: "Drag a box around the object. The other photos follow.",
+  Box: "Drag a box around the object. Photos in which it stands out will follow.",
   Add: "Click what is missing, or brush over it.",
   Erase: "Click what does not belong, or brush over it.",
 };

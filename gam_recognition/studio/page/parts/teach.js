@@ -104,12 +104,13 @@ export function teachPart() {
   /** @param {State} state */
   function showResult(state) {
     const { taught, isTaught } = state.trays.teach;
-    const item = isTaught && goodItems(state).find((own) => own.name === taught);
+    const item = goodItems(state).find((own) => own.name === taught);
     result.element.hidden = !item;
-    if (item) result.show(item);
-    if (item && !wasShown) window.scrollTo({ top: 0 });
-    wasShown = Boolean(item);
-    return wasShown;
+    if (item) result.show(item, isTaught);
+    const isFresh = Boolean(item) && isTaught;
+    if (isFresh && !wasShown) window.scrollTo({ top: 0 });
+    wasShown = isFresh;
+    return isFresh;
   }
 
   /** @param {State} state */

@@ -10,13 +10,17 @@ export function teachResult() {
   const element = h("section", { className: "result", ariaLabel: "Result" });
   element.append(words, mesh.element, drawing);
 
-  /** @param {GoodItem} item */
-  function show(item) {
+  /**
+   * @param {GoodItem} item
+   * @param {boolean} isCurrent Whether it was taught from the files as they are now.
+   */
+  function show(item, isCurrent) {
     const { model, name } = item;
     const href = `#mark/${encodeURIComponent(name)}`;
     const next = model.hasParts ? "Name its parts" : "Mark a grasp point";
-    redraw(words, item, () => [
-      h("div", "row", h("h2", {}, `${name} is taught`), badge(model)),
+    const title = isCurrent ? `${name} is taught` : `${name}, before your changes`;
+    redraw(words, [item, title], () => [
+      h("div", "row", h("h2", {}, title), badge(model)),
       ...findings(model),
       h(
         "div",
