@@ -9,11 +9,14 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 import gam_recognition as gam
+from gam_recognition.drawing.pen import Pen, colour
 from gam_recognition.evaluation.curves import Curve
+from gam_recognition.evaluation.gallery import Gallery
 from gam_recognition.evaluation.labels import Label
-from gam_recognition.evaluation.metrics import Evaluation
+from gam_recognition.evaluation.metrics import ABSENT, MISSED, Evaluation
 from gam_recognition.evaluation.truth_files import read_truth
 from gam_recognition.geometry.transforms import rigid
+from gam_recognition.io.frame import SourceFrame
 from gam_recognition.model.result import Detection, JointPosition, Pose, Result
 
 SIZE = (120, 100)
@@ -147,6 +150,51 @@ def test_figures_worked_out_by_hand():
     )
 
 
+def test_untaught_objects_count_as_missed():
+    evaluation = Evaluation(["a"], count_untaught=True)
+    evaluation.add(result(detection("a", 0.9, 0, 0)), [Label("a")])
+    evaluation.add(result(detection("a", 0.9, 0, 0)), [Label("a"), Label("b"), Label("b")])
+    summary = evaluation.summary()
+    assert [summary["overall"][key] for key in ("recall", "taught_recall", "ap")] == [0.5, 1, 0.5]
+    assert (summary["objects"]["b"]["present"], summary["not_taught"]) == (2, ["b"])
+    assert list(evaluation.records["b"].timeline) == [ABSENT, MISSED]
+
+
+def test_the_worst_misses_are_of_every_stage_and_not_the_first_frames():
+    evaluation, gallery = Evaluation("abc"), Gallery("abc")
+    for index in range(40):
+        label = Label("a", (10, 10, 20 + index, 20))
+        found = {
+            25: result(detection("b", 0.8, 10, 10, 45)),
+            26: result(near_misses=(detection("a", 0.4, 10, 10, 46),)),
+            27: result(detection("a", 0.9, 10, 10, 12)),
+        }.get(index, result())
+        frame = SourceFrame(f"{index}.png", 0, str(index), np.zeros((*SIZE[::-1], 3), np.uint8))
+        gallery.add(frame, found, evaluation.add(found, [label]))
+    worst = gallery.misses.worst()
+    assert (worst[0].frame, worst[0].reason) == ("25", "It was taken for b, with a score of 0.80.")
+    assert {own.stage for own in worst[:4]} == {"name", "score", "outline", "matching"}
+    assert [int(own.frame) for own in worst if own.stage == "matching"] == [*range(39, 30, -1)]
+    assert ["matching", "37"] in gallery.stage_rows()
+    assert "It is a, and was given this name" in "".join(
+        own.reason for own in gallery.false_alarms.worst()
+    )
+
+
+@pytest.mark.parametrize("corner", [(0, 0), (150, 100), (400, 300)])
+def test_labels_cover_no_other_and_stay_in_the_picture(corner):
+    pen = Pen(np.zeros((300, 400, 3), np.uint8))
+    for number in range(8):
+        pen.label(f"object #{number} 0.99", np.add(corner, number), colour(number))
+    areas = np.zeros((8, 301, 401), bool)
+    for area, (left, top, right, bottom) in zip(areas, pen.labels, strict=True):
+        assert 0 <= left < right <= 400 and 0 <= top < bottom <= 300
+        area[top : bottom + 1, left : right + 1] = True
+    assert areas.sum(axis=0).max() == 1
+    for number, (left, top, _, _) in enumerate(pen.labels):
+        assert tuple(pen.canvas[top + 1, left + 1]) == colour(number)
+
+
 def test_the_suggested_threshold_lies_in_the_gap():
     assert Curve.of([0.9, 0.7, 0.3, 0.2], [1, 1, 0, 0], 2).best_threshold == pytest.approx(0.5)
 
@@ -174,15 +222,18 @@ def test_eval_gives_a_status_and_a_report_in_which_names_stay_text(
     }
     (tmp_path / "truth.json").write_text(json.dumps(truth))
     arguments = ("eval", folder, "--models", model_folder, "--truth", "truth.json")
-    status, output, _ = gamrec(*arguments, "--json", "--report", "r.html", "--min-recall", 0.8)
+    status, output, _ = gamrec(*arguments, "--json", "--report", "r.html", "--min-recall", 0.7)
     assert (
         status,
         [json.loads(output)["overall"][key] for key in ("present", "found", "false")],
-    ) == (0, [6, 5, 1])
+    ) == (0, [7, 5, 1])
     page = (tmp_path / "r.html").read_text()
     assert page.count("data:image/jpeg") == 2
     assert "No model view matched" in page
-    assert not any(raw in page for raw in ("<script", "<i>", "http"))
+    assert "&lt;script&gt;x" in page
+    assert not any(raw in page for raw in ("<script>", "<i>", "http"))
+    assert gamrec(*arguments, "--min-recall", 0.8)[0] == 1
+    assert gamrec(*arguments, "--min-recall", 0.8, "--taught-only")[0] == 0
     status, output, errors = gamrec(*arguments, "--min-precision", 0.9)
     assert (status, errors.splitlines()[-1]) == (
         1,

@@ -46,6 +46,11 @@ def add_commands(commands: Any) -> None:
         metavar="X",
         help="least overlap with a true box or mask; default: %(default)s",
     )
+    parser.add_argument(
+        "--taught-only",
+        action="store_true",
+        help="leave out the truth's objects that have no model, instead of counting them as missed",
+    )
     for name in _MINIMA:
         parser.add_argument(
             f"--min-{name}",
@@ -71,8 +76,13 @@ def evaluate(options: argparse.Namespace) -> int:
         return BAD_INPUT
     truth = _open_truth(options.truth, batch) if options.truth else None
     meters = {name: PoseMeter.of(surface) for name, surface in batch.surfaces.items() if truth}
-    evaluation = Evaluation(batch.recognizer.objects, min_overlap=options.iou, meters=meters)
-    gallery = Gallery()
+    evaluation = Evaluation(
+        batch.recognizer.objects,
+        min_overlap=options.iou,
+        meters=meters,
+        count_untaught=not options.taught_only,
+    )
+    gallery = Gallery(batch.recognizer.objects)
     for frame, result, tracked in batch.results():
         mistakes = evaluation.add(result, truth(frame) if truth else None, tracked=tracked)
         if options.report:

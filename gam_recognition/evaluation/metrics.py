@@ -54,10 +54,15 @@ class Record:
 class Mistakes:
     misses: list[Label]
     false_alarms: list[Detection]
+    confused: dict[Detection, str] = field(default_factory=dict)
+    """For the false alarms that lie on another object, its name."""
 
 
 class Evaluation:
-    """Labels of objects that were not taught are left out. Near misses only shape the curves."""
+    """Near misses only shape the curves.
+
+    Labels of objects that were not taught are left out, or with `count_untaught` are misses.
+    """
 
     def __init__(
         self,
@@ -65,8 +70,10 @@ class Evaluation:
         *,
         min_overlap: float = 0.5,
         meters: Mapping[str, PoseMeter] | None = None,
+        count_untaught: bool = False,
     ) -> None:
         self.records = {name: Record() for name in objects}
+        self._count_untaught = count_untaught
         self._meters = meters or {}
         self._confusions: Counter[tuple[str, str]] = Counter()
         self.frames = self.labelled = 0
@@ -90,7 +97,10 @@ class Evaluation:
         mistakes = Mistakes([], [])
         if labels is not None:
             self.labelled += 1
-            self._untaught |= {label.object for label in labels} - self.records.keys()
+            untaught = {label.object for label in labels} - self.records.keys()
+            self._untaught |= untaught
+            for name in sorted(untaught) if self._count_untaught else ():
+                self.records[name] = Record(timeline=bytearray([ABSENT] * self.frames))
             self._compare(
                 result,
                 [label for label in labels if label.object in self.records],
@@ -101,6 +111,7 @@ class Evaluation:
                 others = [label for label in labels if label.object != alarm.object]
                 if true := lying_under(alarm, others, result.image_size, self._min_overlap):
                     self._confusions[true.object, alarm.object] += 1
+                    mistakes.confused[alarm] = true.object
         return mistakes
 
     def _compare(
@@ -161,6 +172,10 @@ class Evaluation:
         precisions = [own["ap"] for own in objects.values() if own.get("ap") is not None]
         if self.labelled:
             overall["ap"] = float(np.mean(precisions)) if precisions else None
+            if self._count_untaught and self._untaught:
+                taught = [objects[name] for name in objects.keys() - self._untaught]
+                present = sum(own["present"] for own in taught)
+                overall["taught_recall"] = overall["found"] / present if present else None
             overall["suggested_min_score"] = self.pooled.curve.best_threshold
         times = {
             stage: {

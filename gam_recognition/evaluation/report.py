@@ -1,4 +1,4 @@
-"""The HTML report: one file, with no scripts and nothing to fetch."""
+"""The HTML report: one file, with nothing to fetch."""
 
 from itertools import groupby
 from pathlib import Path
@@ -9,7 +9,7 @@ import numpy as np
 from gam_recognition.evaluation.curves import Curve
 from gam_recognition.evaluation.gallery import Gallery
 from gam_recognition.evaluation.metrics import ABSENT, FALSE, FOUND, MISSED, UNLABELLED, Evaluation
-from gam_recognition.evaluation.table import confusion_rows, figure_rows, time_rows
+from gam_recognition.evaluation.table import confusion_rows, figure_rows, time_rows, untaught_text
 from gam_recognition.io.outputs import Kind, writing
 
 _STATES = {FOUND: "found", MISSED: "missed", FALSE: "false", UNLABELLED: "detected"}
@@ -42,10 +42,11 @@ def write_report(
     path: Path, title: str, evaluation: Evaluation, gallery: Gallery, min_score: float
 ) -> None:
     summary = evaluation.summary()
+    taught = evaluation.records.keys() - summary["not_taught"]
     curves = [
         (name, _polyline(record.curve), summary["objects"][name])
         for name, record in evaluation.records.items()
-        if record.counts["present"]
+        if record.counts["present"] and name in taught
     ]
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True
@@ -59,7 +60,10 @@ def write_report(
         times=time_rows(summary),
         curves=curves,
         timelines={name: _runs(record.timeline) for name, record in evaluation.records.items()},
-        gallery=gallery,
+        untaught=summary["not_taught"] and untaught_text(summary),
+        stages=gallery.stage_rows(),
+        misses=gallery.misses.worst(),
+        false_alarms=gallery.false_alarms.worst(),
     )
     with writing(path, Kind.REPORT) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")

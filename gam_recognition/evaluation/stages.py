@@ -32,7 +32,7 @@ def lost_at(
 
     if own := [found for found in wrong if found.object == name and overlap(found) > _NEAR]:
         best = max(own, key=overlap)
-        reason = f"It was detected, but with a wrong outline: the boxes share {overlap(best):.0%}."
+        reason = "It was detected, but its outline overlaps the truth too little."
         return Loss("outline", reason, best)
     if others := [found for found in wrong if overlap(found) > _SAME_PLACE]:
         best = max(others, key=overlap)

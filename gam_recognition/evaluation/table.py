@@ -16,7 +16,7 @@ def figure_rows(summary: dict[str, Any]) -> list[list[str]]:
     columns = [
         name
         for name in dict.fromkeys(key for _, own in figures for key in own)
-        if name != "suggested_min_score"
+        if name not in ("suggested_min_score", "taught_recall")
     ]
     return [
         ["object", *columns],
@@ -47,6 +47,16 @@ def aligned(rows: list[list[str]]) -> str:
     )
 
 
+def untaught_text(summary: dict[str, Any]) -> str:
+    names, overall = ", ".join(summary["not_taught"]), summary["overall"]
+    if "taught_recall" not in overall:
+        return f"In the truth but not taught, and left out: {names}."
+    return (
+        f"In the truth but not taught, and so missed: {names}. The recall of the taught objects "
+        f"alone is {_cell(overall['taught_recall'])}."
+    )
+
+
 def summary_text(summary: dict[str, Any]) -> str:
     blocks = [
         f"{summary['frames']} frames, {summary['labelled_frames']} with truth",
@@ -57,7 +67,5 @@ def summary_text(summary: dict[str, Any]) -> str:
     if threshold := summary["overall"].get("suggested_min_score"):
         blocks.append(f"Best F1 on this data at --min-score {threshold:.2f}")
     if summary["not_taught"]:
-        blocks.append(
-            f"In the truth but not taught, so left out: {', '.join(summary['not_taught'])}"
-        )
+        blocks.append(untaught_text(summary))
     return "\n\n".join(blocks)

@@ -12,6 +12,7 @@ const FIRST_CAMERA = {
   center: { x: 0, y: 0, z: 0 },
   up: { x: 0, y: 0, z: 1 },
 };
+const MARK_INK = "#d6336c";
 const AXIS = { visible: false, range: [-1, 1], showspikes: false };
 
 /** @type {Promise<unknown> | undefined} */
@@ -58,14 +59,22 @@ function tracesOf(mesh, grasps) {
     ...mesh.marks.map((mark) => ({
       ...lines,
       ...columns(mark.line),
-      mode: "lines+markers+text",
-      // Plotly reads a few tags in text, but no name can hold their brackets.
-      text: ["", mark.name],
-      line: { color: "#d6336c", width: 6 },
-      marker: { color: "#d6336c", size: [10, 0], opacity: 1 },
-      textfont: { color: "#d6336c", size: 15 },
+      mode: "lines+markers",
+      line: { color: MARK_INK, width: 6 },
+      marker: { color: MARK_INK, size: [12, 0], opacity: 1 },
     })),
   ];
+}
+
+/**
+ * Plotly reads a few tags in text, but no grasp point's name can hold their brackets.
+ * @param {Mesh} mesh
+ */
+function labelsOf(mesh) {
+  const look = { font: { color: MARK_INK, size: 14 }, bgcolor: "#ffffffd0", showarrow: false };
+  return mesh.marks.map(({ name, line: [, [x, y, z]] }) => {
+    return { ...look, text: name, x, y, z, xanchor: "left", xshift: 8 };
+  });
 }
 
 /**
@@ -103,7 +112,13 @@ export function viewer(pick) {
     // With these ranges and ratios, the camera's units are the mesh's.
     const axes = { xaxis: AXIS, yaxis: AXIS, zaxis: AXIS, aspectratio: { x: 2, y: 2, z: 2 } };
     const layout = {
-      scene: { ...axes, camera: structuredClone(camera), dragmode: "turntable", hovermode: false },
+      scene: {
+        ...axes,
+        annotations: labelsOf(mesh),
+        camera: structuredClone(camera),
+        dragmode: "turntable",
+        hovermode: false,
+      },
       margin: { l: 0, r: 0, t: 0, b: 0 },
       paper_bgcolor: "rgba(0,0,0,0)",
       showlegend: false,
