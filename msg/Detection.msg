@@ -1,4 +1,4 @@
-# One instance of an object. Poses are in the image's optical frame, in metres.
+# One instance of an object. Poses are in the frame of the header, in metres.
 
 string object
 uint32 instance   # Stays with the physical object while it is tracked.
@@ -15,6 +15,9 @@ Symmetry[] symmetry # The pose is one of those that these turns make equal, and 
 bool has_box      # Around the whole object if it has a pose; else around what depth shows of it.
 geometry_msgs/Pose box_pose
 geometry_msgs/Vector3 box_size
+
+Grasp[] grasps    # Best first, if gam_scorer has a gripper.
+string no_grasp_reason
 
 GraspPoint[] grasp_points
 Part[] parts

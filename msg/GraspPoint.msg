@@ -5,4 +5,4 @@ bool has_pixel
 float32[2] pixel
 
 bool has_pose
-geometry_msgs/Pose pose  # In the optical frame; z is the outward surface normal.
+geometry_msgs/Pose pose  # Its z is the outward surface normal.

@@ -5,10 +5,16 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import Array, Gain
 from gam_recognition.geometry.camera import Camera
+from gam_recognition.geometry.transforms import rigid
 from gam_recognition.geometry.units import DEFAULT_RANGE
+from gam_recognition.grasping.grippers import Gripper
+from gam_recognition.grasping.planner import check_preferred
+from gam_recognition.io.grippers import read_gripper
 from gam_recognition.io.model_folder import load_models
 from gam_recognition.matching.regions import DEFAULT_MAX_SIZE
 from gam_recognition.model.frame import Frame
@@ -27,8 +33,9 @@ class Recognizer:
     dropped, or with `near_misses` listed apart. Print is sought in images that are scaled down
     until their longer side is at most `max_size`. `work_plane` is where the parts of shape models
     lie, as a, b, c, d of ax + by + cz + d = 0 in the optical frame. Outlines of known size are
-    sought between the two distances of `working_range`, in metres. `stages` replaces the options
-    of single stages, for experiments.
+    sought between the two distances of `working_range`, in metres. With a `gripper`, such as
+    "parallel:0.085", "suction:0.02" or a file, detections have grasps; those near the marked point
+    `prefer` come first. `stages` replaces the options of single stages, for experiments.
     """
 
     def __init__(
@@ -41,6 +48,8 @@ class Recognizer:
         work_plane: Plane | None = None,
         near_misses: bool = False,
         working_range: tuple[float, float] = DEFAULT_RANGE,
+        gripper: Gripper | str | Path | None = None,
+        prefer: str = "",
         **stages: Any,
     ) -> None:
         if isinstance(models, str | Path):
@@ -52,8 +61,20 @@ class Recognizer:
         for name, count in Counter(self.objects).items():
             if count > 1:
                 raise InputError(f"{count} models are named {name}")
+        if prefer and gripper is None:
+            raise InputError("a grasp point can only be preferred with a gripper")
+        check_preferred(models, prefer)
+        tool = None if gripper is None else read_gripper(gripper)
         options = Options(
-            min_score, max_size, threads, work_plane, near_misses, working_range, **stages
+            min_score,
+            max_size,
+            threads,
+            work_plane,
+            near_misses,
+            working_range,
+            tool,
+            prefer,
+            **stages,
         )
         scene = options.outline_scene()
         self._matcher = Matcher(models, options, scene)
@@ -72,8 +93,26 @@ class Recognizer:
         return self._pipeline.run(frame, self._matcher, track=False)
 
     def track(
-        self, image: Array, camera: Camera | None = None, depth: Array | None = None
+        self,
+        image: Array,
+        camera: Camera | None = None,
+        depth: Array | None = None,
+        camera_pose: Array | None = None,
     ) -> Result:
-        """Follow the last frame's objects under the same ids, and look out for new ones."""
+        """Follow the last frame's objects under the same ids, and look out for new ones.
+
+        With the `camera_pose`, a 4x4 matrix in any fixed frame, they keep their ids when the camera
+        looks away and back. Results stay in the optical frame.
+        """
+        if camera_pose is not None and not _is_rigid(camera_pose := np.array(camera_pose, float)):
+            raise InputError("the camera's pose must be a rigid 4x4 matrix")
         frame = Frame.of(image, camera, depth, self._gain)
-        return self._pipeline.run(frame, self._matcher, track=True)
+        return self._pipeline.run(frame, self._matcher, track=True, target_from_camera=camera_pose)
+
+
+def _is_rigid(matrix: Array) -> bool:
+    if matrix.shape != (4, 4) or not np.isfinite(matrix).all():
+        return False
+    return np.allclose(
+        rigid(matrix[:3, :3] @ matrix[:3, :3].T, np.zeros(3)), np.eye(4), atol=1e-3
+    ) and np.allclose(matrix[3], (0, 0, 0, 1))

@@ -82,7 +82,13 @@ class Batch:
     """A bad input is reported and sets `failed`; the others are still processed."""
 
     def __init__(
-        self, options: argparse.Namespace, paths: Sequence[Path], *, near_misses: bool = False
+        self,
+        options: argparse.Namespace,
+        paths: Sequence[Path],
+        *,
+        near_misses: bool = False,
+        gripper: str | None = None,
+        prefer: str = "",
     ) -> None:
         self._options, self._warn, self.failed = options, Warnings(), False
         reading = source_options(options)
@@ -108,6 +114,8 @@ class Batch:
             work_plane=parse_plane(options.work_plane) if options.work_plane else None,
             near_misses=near_misses,
             working_range=options.range,
+            gripper=gripper,
+            prefer=prefer,
         )
 
     def _fail(self, error: Exception) -> None:

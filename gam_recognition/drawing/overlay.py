@@ -1,8 +1,7 @@
 """A result on its image."""
 
-import math
 import zlib
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 
 import cv2
 import numpy as np
@@ -12,11 +11,13 @@ from gam_recognition.drawing.pen import BLUE, GREEN, RED, WHITE, Colour, Pen, co
 from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.planar import rotation
 from gam_recognition.geometry.transforms import apply
-from gam_recognition.model.joints import REVOLUTE
-from gam_recognition.model.result import Box, Detection, Result
+from gam_recognition.model.result import Box, Detection, Grasp, Result
 
 _CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 _EDGES = [pair for pair in combinations(range(8), 2) if (pair[0] ^ pair[1]).bit_count() == 1]
+_FINGER, _AXIS = 0.04, 0.1
+"""Metres, as drawn."""
+GRASP_INK, AXIS_INK = (0, 255, 255), (255, 0, 255)
 
 
 def colour_of(detection: Detection) -> Colour:
@@ -24,7 +25,7 @@ def colour_of(detection: Detection) -> Colour:
 
 
 def draw_overlay(image: Array, result: Result) -> Array:
-    """A BGR copy of the image with outlines, names, boxes, axes, grasp points, parts and joints."""
+    """A BGR copy of the image with outlines, names, boxes, axes, grasps, parts and joints."""
     canvas = to_bgr(image)
     tinted = canvas.copy()
     for detection in result.detections:
@@ -37,6 +38,10 @@ def draw_overlay(image: Array, result: Result) -> Array:
             _draw_pose(pen, detection.box, result.camera)
         _draw_parts(pen, detection)
     for detection in result.detections:
+        if result.camera:
+            _draw_lines(pen, axis_lines(detection), result.camera, AXIS_INK)
+            for grasp in detection.grasps[:1]:
+                _draw_lines(pen, grasp_lines(grasp), result.camera, GRASP_INK)
         pen.label(
             f"{detection.object} #{detection.instance} {detection.score:.2f}",
             detection.bbox[:2],
@@ -74,9 +79,31 @@ def _draw_parts(pen: Pen, detection: Detection) -> None:
         )
         pen.dot(place, colour(number), filled=part.found)
     for joint in (joint for joint in detection.joints if joint.found):
-        text = (
-            f"{math.degrees(joint.position):.1f} deg"
-            if joint.type == REVOLUTE
-            else f"{joint.position:.1f} px"
-        )
+        text = joint.worded_reading or joint.worded(joint.position, 1)
         pen.label(text, places[joint.child] + (6, -6), WHITE, 0.35)
+
+
+def grasp_lines(grasp: Grasp) -> Array:
+    """Pairs of points that sketch the open fingers or the cup, and the way in."""
+    if grasp.opening:
+        y, z = grasp.opening / 2, -_FINGER
+        path = np.array([(0, y, 0), (0, y, z), (0, -y, z), (0, -y, 0)])
+    else:
+        angles, z = np.linspace(0, 2 * np.pi, 17), 0
+        path = grasp.width / 2 * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+    return apply(grasp.frame, np.array([*pairwise(path), ((0, 0, z), (0, 0, z - _FINGER))]))
+
+
+def axis_lines(detection: Detection) -> Array:
+    """A pair of points on each joint's axis, about as far apart as the object is long."""
+    half = (detection.box.size.max() if detection.box else _AXIS) / 2
+    axes = [joint.axis for joint in detection.joints if joint.axis]
+    ends = [np.outer((-half, half), axis.direction) + axis.point for axis in axes]
+    return np.reshape(ends, (-1, 2, 3))
+
+
+def _draw_lines(pen: Pen, lines: Array, camera: Camera, ink: Colour) -> None:
+    pixels = [camera.project(ends) for ends in lines if ends[:, 2].min() > 0]
+    for own, width in (((0, 0, 0), 4), (ink, 2)):
+        for ends in pixels:
+            pen.line(ends, own, width)

@@ -1,5 +1,6 @@
 """What recognition returns."""
 
+import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -10,8 +11,8 @@ from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import Array, Size
 from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.symmetry import Symmetry
-from gam_recognition.geometry.transforms import quaternion_of
-from gam_recognition.model.joints import Axis
+from gam_recognition.geometry.transforms import quaternion_of, rigid
+from gam_recognition.model.joints import REVOLUTE, Axis
 
 DEFAULT_MIN_SCORE = 0.5
 MIN_SCORE_RANGE = (0.05, 0.99)
@@ -83,6 +84,37 @@ class GraspPoint:
 
 
 @dataclass(frozen=True, eq=False)
+class Grasp:
+    """Where to put a gripper, in metres."""
+
+    kind: str
+    """Either "parallel" or "suction"."""
+    frame: Array
+    """Between the fingertips, or on the cup's lip. z is the approach, y the closing direction."""
+    width: float
+    """Of the object between the fingers, or of the cup."""
+    opening: float
+    """Of the fingers on their way in; 0 for a cup."""
+    approach: float
+    score: float
+
+    @property
+    def pre_grasp(self) -> Array:
+        """The frame from which the straight way in is free."""
+        return self.frame @ rigid(np.eye(3), np.array([0, 0, -self.approach]))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "kind": self.kind,
+            **_frame_json(self.frame),
+            "width": round(self.width, 6),
+            "opening": round(self.opening, 6),
+            "score": round(self.score, 4),
+            "pre_grasp": _frame_json(self.pre_grasp),
+        }
+
+
+@dataclass(frozen=True, eq=False)
 class PartPose:
     """A rigid part's reference point in the image, and its anticlockwise turn since teaching."""
 
@@ -116,7 +148,7 @@ class JointPosition:
     parent: str
     child: str
     position: float
-    """Anticlockwise radians; or pixels of the model image, or with an `axis` metres. 0 as taught."""
+    """Anticlockwise radians; or pixels of the model image, or with an `axis` metres. Taught: 0."""
     found: bool
     """Whether both of its parts were seen, and in one position only."""
     metres: float | None = None
@@ -128,6 +160,16 @@ class JointPosition:
     reading: float | None = None
     """The position on the scale that the user gave the joint."""
     unit: str = ""
+
+    def worded(self, position: float, digits: int) -> str:
+        """A position of this joint, or a deviation of one, with its unit."""
+        if self.type == REVOLUTE:
+            return f"{math.degrees(position):.{digits}f} deg"
+        return f"{1000 * position:.{digits}f} mm" if self.axis else f"{position:.{digits}f} px"
+
+    @property
+    def worded_reading(self) -> str:
+        return "" if self.reading is None else f"{self.reading:.6g} {self.unit}".strip()
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,6 +193,9 @@ class Detection:
     joints: tuple[JointPosition, ...] = ()
     symmetry: tuple[Symmetry, ...] = ()
     """The turns under which the object stays the same. The pose is one of those equal ones."""
+    grasps: tuple[Grasp, ...] = ()
+    """Best first, if a gripper was given."""
+    no_grasp_reason: str = ""
 
     def mask(self, size: Size) -> Array:
         """The visible area in a boolean image of this width and height."""
@@ -178,6 +223,8 @@ class Detection:
                 for own in self.symmetry
             ],
             "box": box,
+            "grasps": [grasp.to_json() for grasp in self.grasps],
+            "no_grasp_reason": self.no_grasp_reason or None,
             "grasp_points": [point.to_json() for point in self.grasp_points],
             "parts": [part.to_json() for part in self.parts],
             "joints": [asdict(joint) for joint in self.joints],

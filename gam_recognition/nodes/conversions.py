@@ -11,9 +11,11 @@ from gam_recognition import _core
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import MAX_PIXELS, Array
 from gam_recognition.base.records import from_rows, to_rows
+from gam_recognition.geometry.symmetry import Symmetry
 from gam_recognition.geometry.transforms import from_quaternion
 from gam_recognition.io import messages
 from gam_recognition.io.messages import Fields
+from gam_recognition.model.joints import Axis
 from gam_recognition.model.matches import (
     FrameMatches,
     ObjectMatches,
@@ -34,6 +36,7 @@ from gam_recognition.model.result import (
 from gam_recognition.model.shape import MAX_SIDE
 
 MAX_MATCHES = 20_000
+_OPTIONAL_OF_JOINT = ("metres", "sigma", "reading")
 
 
 @cache
@@ -158,6 +161,21 @@ def _optional_pose(matrix: Array | None) -> Fields:
     return {} if matrix is None else {"has_pose": True, "pose": messages.pose(matrix)}
 
 
+def _joint(joint: JointPosition) -> Fields:
+    fields = {key: getattr(joint, key) for key in ("name", "type", "parent", "child", "unit")}
+    fields |= {"position": float(joint.position), "found": bool(joint.found)}
+    for key in _OPTIONAL_OF_JOINT:
+        if (value := getattr(joint, key)) is not None:
+            fields |= {f"has_{key}": True, key: float(value)}
+    if joint.axis:
+        fields |= {
+            "has_axis": True,
+            "axis_point": messages.vector(joint.axis.point),
+            "axis_direction": messages.vector(joint.axis.direction),
+        }
+    return fields
+
+
 def _detection(found: Detection, prefix: str) -> Fields:
     fields = {
         "object": found.object,
@@ -198,13 +216,19 @@ def _detection(found: Detection, prefix: str) -> Fields:
             | _optional_pose(p.frame)
             for p in found.parts
         ],
-        "joints": [
+        "joints": [_joint(joint) for joint in found.joints],
+        "grasps": [
             {
-                key: getattr(j, key)
-                for key in ("name", "type", "parent", "child", "position", "found")
+                "kind": g.kind,
+                "pose": messages.pose(g.frame),
+                "pre_grasp": messages.pose(g.pre_grasp),
+                "width": g.width,
+                "opening": g.opening,
+                "score": g.score,
             }
-            for j in found.joints
+            for g in found.grasps
         ],
+        "no_grasp_reason": found.no_grasp_reason,
     }
     if found.pose:
         fields |= {
@@ -223,25 +247,37 @@ def _detection(found: Detection, prefix: str) -> Fields:
     return fields
 
 
-def _matrix_from(pose: Any) -> Array:
-    p, q = pose.position, pose.orientation
-    return from_quaternion(np.array([p.x, p.y, p.z]), np.array([q.x, q.y, q.z, q.w]))
+def xyz(vector: Any) -> tuple[float, float, float]:
+    return vector.x, vector.y, vector.z
+
+
+def matrix_from(pose: Any) -> Array:
+    q = pose.orientation
+    return from_quaternion(np.array(xyz(pose.position)), np.array([q.x, q.y, q.z, q.w]))
+
+
+def _joint_from(j: Any) -> JointPosition:
+    known = {key: getattr(j, key) for key in _OPTIONAL_OF_JOINT if getattr(j, f"has_{key}")}
+    axis = Axis(xyz(j.axis_point), xyz(j.axis_direction)) if j.has_axis else None
+    return JointPosition(
+        j.name, j.type, j.parent, j.child, j.position, j.found, axis=axis, unit=j.unit, **known
+    )
 
 
 def _frame_from(member: Any) -> Array | None:
-    return _matrix_from(member.pose) if member.has_pose else None
+    return matrix_from(member.pose) if member.has_pose else None
 
 
 def detection_from(message: Any) -> Detection:
-    """The reverse of what `detections` does to each."""
+    """The reverse of what `detections` does to each, without the grasps."""
     outline = tuple(np.array(p.points, np.int32).reshape(-1, 2) for p in message.outline)
     if not outline or not all(len(p) and 0 <= p.min() <= p.max() < MAX_SIDE for p in outline):
         raise InputError(f"{message.id} has an impossible outline")
-    pose, box, size = None, None, message.box_size
+    pose, box = None, None
     if message.has_pose:
-        pose = Pose(_matrix_from(message.pose.pose), np.reshape(message.pose.covariance, (6, 6)))
+        pose = Pose(matrix_from(message.pose.pose), np.reshape(message.pose.covariance, (6, 6)))
     if message.has_box:
-        box = Box(_matrix_from(message.box_pose), np.array([size.x, size.y, size.z]))
+        box = Box(matrix_from(message.box_pose), np.array(xyz(message.box_size)))
     points = (
         GraspPoint(
             p.name, tuple(p.pixel.tolist()) if p.has_pixel else None, p.visible, _frame_from(p)
@@ -254,10 +290,6 @@ def detection_from(message: Any) -> Detection:
         )
         for p in message.parts
     )
-    joints = (
-        JointPosition(j.name, j.type, j.parent, j.child, j.position, j.found)
-        for j in message.joints
-    )
     return Detection(
         message.object,
         message.instance,
@@ -269,7 +301,8 @@ def detection_from(message: Any) -> Detection:
         box,
         tuple(points),
         tuple(parts),
-        tuple(joints),
+        tuple(map(_joint_from, message.joints)),
+        tuple(Symmetry(xyz(s.axis), xyz(s.point), s.order) for s in message.symmetry),
     )
 
 

@@ -8,7 +8,8 @@ from sensor_msgs.msg import PointField
 from visualization_msgs.msg import Marker
 
 from gam_recognition.base.pixels import Array
-from gam_recognition.drawing.overlay import colour_of
+from gam_recognition.drawing.overlay import AXIS_INK, GRASP_INK, axis_lines, colour_of, grasp_lines
+from gam_recognition.drawing.pen import Colour
 from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.transforms import apply
 from gam_recognition.io import messages
@@ -35,8 +36,21 @@ def markers(header: Any, result: Result, prefix: str) -> Fields:
     return {"markers": [{"header": header, "action": Marker.DELETEALL}, *shown]}
 
 
+def _rgb(ink: Colour) -> Fields:
+    return dict(zip("bgr", (channel / 255 for channel in ink), strict=True))
+
+
+def _lines(lines: Array, ink: Colour, opacity: float = 1.0) -> Fields:
+    return {
+        "type": Marker.LINE_LIST,
+        "points": [messages.vector(end) for end in lines.reshape(-1, 3)],
+        "scale": {"x": 0.003},
+        "color": _rgb(ink) | {"a": opacity},
+    }
+
+
 def _markers_of(detection: Detection) -> Iterator[Fields]:
-    colour = dict(zip("bgr", (channel / 255 for channel in colour_of(detection)), strict=True))
+    colour = _rgb(colour_of(detection))
     if box := detection.box:
         pose = messages.pose(box.frame)
         yield {
@@ -65,6 +79,10 @@ def _markers_of(detection: Detection) -> Iterator[Fields]:
                 "scale": scale,
                 "color": colour | {"a": 1.0 if point.visible else 0.3},
             }
+    for rank, grasp in enumerate(detection.grasps):
+        yield _lines(grasp_lines(grasp), GRASP_INK, 0.25 if rank else 1.0)
+    if len(axes := axis_lines(detection)):
+        yield _lines(axes, AXIS_INK)
 
 
 def _flat_cloud(detection: Detection, pose: Pose, camera: Camera | None) -> Array:

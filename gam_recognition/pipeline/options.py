@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from gam_recognition import _core
 from gam_recognition.base.threads import thread_count
 from gam_recognition.geometry.units import DEFAULT_RANGE, check_range
+from gam_recognition.grasping.grippers import Gripper
 from gam_recognition.matching.outline_scene import OutlineScene
 from gam_recognition.matching.outline_weights import Weights, usual_weights
 from gam_recognition.matching.regions import DEFAULT_MAX_SIZE
@@ -20,7 +21,7 @@ from gam_recognition.scoring.verify import VerifyOptions
 
 @dataclass(frozen=True)
 class Options:
-    """Users set the first six. The rest are for ablations."""
+    """Users set the first eight. The rest are for ablations."""
 
     min_score: float = DEFAULT_MIN_SCORE
     max_size: int = DEFAULT_MAX_SIZE
@@ -28,6 +29,8 @@ class Options:
     work_plane: Plane | None = None
     near_misses: bool = False
     working_range: tuple[float, float] = DEFAULT_RANGE
+    gripper: Gripper | None = None
+    prefer: str = ""
 
     match: _core.MatchOptions = field(default_factory=_core.MatchOptions)
     search: SearchOptions = field(default_factory=SearchOptions)

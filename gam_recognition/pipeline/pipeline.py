@@ -1,10 +1,12 @@
 """From a frame to a result."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
+from gam_recognition.base.pixels import Array
 from gam_recognition.base.stopwatch import Stopwatch
+from gam_recognition.grasping.planner import GraspPlanner
 from gam_recognition.matching.outline_scene import OutlineScene
 from gam_recognition.model.frame import Frame
 from gam_recognition.model.matches import FrameMatches
@@ -64,13 +66,26 @@ class Pipeline:
         self._outlines = OutlineStage(
             self._models, scene or options.outline_scene(), options.min_score, options.rivals
         )
+        self._grasps = options.gripper and GraspPlanner(models, options.gripper, options.prefer)
 
     def run(
-        self, frame: Frame, match: Match, *, track: bool, reported: Sequence[Detection] = ()
+        self,
+        frame: Frame,
+        match: Match,
+        *,
+        track: bool,
+        reported: Sequence[Detection] = (),
+        target_from_camera: Array | None = None,
+        to_grasp: Collection[str] | None = None,
     ) -> Result:
-        """With `track`, the frame follows the last. `reported` is what part_tracker found in it."""
+        """With `track`, the frame follows the last. `reported` is what part_tracker found in it.
+
+        `target_from_camera` is the camera's pose in a fixed frame. If there is a gripper, the
+        objects `to_grasp` get grasps, or else all.
+        """
         if not track:
             self._state.reset()
+        self._state.identities.look_from(frame.camera, target_from_camera)
         matches = match(frame, track=track)
         watch = Stopwatch()
         grouping = self._group(matches, reported)
@@ -89,6 +104,9 @@ class Pipeline:
         winners = arbitrate(grouping.hypotheses)
         detections = self._follow(winners, trusted)
         watch.lap("poses")
+        if self._grasps and (to_grasp is None or to_grasp):
+            detections = self._grasps(detections, trusted, to_grasp)
+            watch.lap("grasps")
         found = dict(zip(winners, detections, strict=True))
         return _result(trusted, matches, grouping, found, watch, self._options.near_misses)
 
@@ -118,10 +136,12 @@ class Pipeline:
         """Give each its id, and carry its state on."""
         own = [winner for winner in winners if not winner.reported]
         instances = iter(self._state.identities.assign([winner.sighting for winner in own]))
-        return [
+        detections = [
             winner.reported or self._describers[winner.model.name](winner, next(instances), frame)
             for winner in winners
         ]
+        self._state.identities.settle(detections)
+        return detections
 
 
 def _result(

@@ -1,4 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
 project(moveit_msgs)
-set(dependencies geometry_msgs object_recognition_msgs shape_msgs std_msgs trajectory_msgs)
+set(dependencies geometry_msgs object_recognition_msgs octomap_msgs sensor_msgs shape_msgs
+  std_msgs trajectory_msgs)
 include(../messages.cmake)

@@ -1,0 +1,159 @@
+"""Grasps on a mesh, in the object's frame. Nothing here trusts the sign of a normal."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from gam_recognition.base.pixels import Array
+from gam_recognition.geometry.mesh import Mesh, face_normals
+from gam_recognition.grasping.candidates import (
+    FULL_BITE,
+    LEAST_BITE,
+    MARGIN,
+    Candidates,
+    across,
+    axes_of,
+    openings,
+    spread_out,
+)
+from gam_recognition.grasping.grippers import Gripper, ParallelGripper, SuctionCup
+from gam_recognition.grasping.suction import seals
+from gam_recognition.model.model import Model
+
+_SEEDS, _PAIRS, _CUPS, _APPROACHES = 1500, 300, 600, 16
+_FRICTION_CONE = np.radians(22)
+_SOFTNESS = 0.002
+"""Metres within which the surface counts as touching a finger."""
+_FULL_AREA = 1.5e-4
+"""Square metres of contact beyond which a finger holds no better."""
+
+_sampled: "WeakKeyDictionary[Mesh, dict[Gripper, Candidates]]" = WeakKeyDictionary()
+
+
+def rigid_mesh(model: Model) -> Mesh | None:
+    """The mesh of the whole object, if it has one and no joints."""
+    return None if model.has_parts else model.root.mesh
+
+
+def candidates_on(mesh: Mesh, gripper: Gripper) -> Candidates:
+    known = _sampled.setdefault(mesh, {})
+    if gripper not in known:
+        known[gripper] = (
+            _cups(mesh, gripper) if isinstance(gripper, SuctionCup) else _pinches(mesh, gripper)
+        )
+    return known[gripper]
+
+
+def _joined(parts: Sequence[Candidates]) -> Candidates:
+    none = Candidates(np.zeros((0, 3, 3)), np.zeros((0, 3)), *np.zeros((3, 0)))
+    columns = ([getattr(p, own.name) for p in (none, *parts)] for own in fields(Candidates))
+    return Candidates(*map(np.concatenate, columns))
+
+
+def _surface(mesh: Mesh) -> tuple[Array, Array, float]:
+    """Points, normals, and the area for which each stands."""
+    points, normals = mesh.samples["position"].astype(float), mesh.samples["normal"].astype(float)
+    area = np.linalg.norm(face_normals(mesh.vertices, mesh.faces), axis=1).sum() / 2
+    if mesh.is_hull:  # Its faces show the grid in which it was carved.
+        around = points[cKDTree(points).query(points, 24)[1]]
+        around -= around.mean(axis=1, keepdims=True)
+        normals = np.linalg.eigh(around.swapaxes(1, 2) @ around)[1][..., 0]
+    return points, normals, float(area) / len(points)
+
+
+def _cups(mesh: Mesh, cup: SuctionCup) -> Candidates:
+    points, normals, _ = _surface(mesh)
+    return _joined(
+        [
+            seals(points, points[chunk], sign * normals[chunk], cup)
+            for chunk in np.array_split(np.arange(min(_CUPS, len(points))), 12)
+            for sign in (1, -1)
+        ]
+    )
+
+
+def _pinches(mesh: Mesh, gripper: ParallelGripper) -> Candidates:
+    points, normals, area = _surface(mesh)
+    centres, lines, widths, alignment = _opposite_pairs(points, normals, area, gripper)
+    # Half of the pairs lie as near to the centre of mass as they can, and the rest anywhere.
+    offsets = np.linalg.norm(np.cross(centres - points.mean(axis=0), lines), axis=1)
+    squares = (lines[:, :, None] * lines[:, None]).reshape(-1, 9)
+    places = np.column_stack([centres, 0.02 * squares, widths])
+    chosen = [
+        order[spread_out(places[order], apart, _PAIRS // 2)]
+        for order, apart in (
+            (np.argsort(offsets - 0.02 * alignment, kind="stable"), 0.004),
+            (np.arange(len(offsets)), max(0.004, mesh.radius / 8)),
+        )
+    ]
+    return _joined(
+        [
+            _around(points, area, centres[n], lines[n], widths[n], alignment[n], gripper)
+            for n in np.union1d(*chosen)
+        ]
+    )
+
+
+def _opposite_pairs(
+    points: Array, normals: Array, area: float, gripper: ParallelGripper
+) -> tuple[Array, Array, Array, Array]:
+    """The centres, directions and lengths of lines that meet the surface squarely at both ends."""
+    found, squares = [], np.square(points).sum(axis=1)
+    least = np.cos(_FRICTION_CONE)
+    for seeds in np.array_split(np.arange(min(_SEEDS, len(points))), 15):
+        starts, lines = points[seeds], normals[seeds]
+        along = lines @ points.T - np.sum(lines * starts, axis=1)[:, None]
+        beside = squares + squares[seeds, None] - 2 * starts @ points.T - along**2
+        row, end = np.nonzero((beside < 1.5 * area) & (abs(along) > 1e-4))
+        lengths, cosines = along[row, end], np.sum(lines[row] * normals[end], axis=1)
+        good = (abs(cosines) > least) & (abs(lengths) < gripper.opening - 2 * MARGIN)
+        row, end, lengths, cosines = row[good], end[good], lengths[good], cosines[good]
+        # Between two faces that lean, the fingers settle along the mean of their normals.
+        mean = lines[row] + np.sign(cosines)[:, None] * normals[end]
+        mean /= np.linalg.norm(mean, axis=1, keepdims=True)
+        centres = starts[row] + lines[row] * lengths[:, None] / 2
+        found.append((centres, mean, abs(lengths), (abs(cosines) - least) / (1 - least)))
+    centres, lines, widths, alignment = map(np.concatenate, zip(*found, strict=True))
+    return centres, lines, widths, alignment
+
+
+def _around(
+    points: Array,
+    area: float,
+    centre: Array,
+    line: Array,
+    width: float,
+    alignment: float,
+    gripper: ParallelGripper,
+) -> Candidates:
+    """The approaches to one pair from which neither fingers nor palm meet the object."""
+    first, angles = across(line), np.linspace(0, 2 * np.pi, _APPROACHES, endpoint=False)[:, None]
+    approaches = np.cos(angles) * first + np.sin(angles) * np.cross(line, first)
+    axes = axes_of(np.tile(line, (_APPROACHES, 1)), approaches)
+    offsets = points - centre
+    y = offsets @ line
+    beyond = abs(y) - width / 2
+
+    def seen(chosen: Array, side: float) -> Array:
+        """For each approach, the z of those points, or infinity outside a strip of that width."""
+        own = offsets[chosen].T
+        return np.where(abs(axes[:, 0] @ own) < side / 2, approaches @ own, np.inf)
+
+    outer = openings(gripper, np.array(width)) / 2 + gripper.finger_thickness + MARGIN
+    fingers = seen((beyond > _SOFTNESS) & (abs(y) < outer), gripper.finger_width + 2 * MARGIN)
+    thickness, breadth = gripper.palm
+    palm = seen(np.flatnonzero(abs(y) < breadth / 2 + MARGIN)[:2500], thickness + 2 * MARGIN)
+    bites = np.minimum(
+        fingers.min(axis=1, initial=np.inf) - MARGIN,
+        palm.min(axis=1, initial=np.inf) + gripper.reach - 2 * MARGIN,
+    ).clip(max=FULL_BITE)
+    pads = (seen((abs(beyond) < _SOFTNESS) & (s * y > 0), gripper.finger_width) for s in (1, -1))
+    touched = np.min([(abs(z) < gripper.finger_width / 2).sum(axis=1) for z in pads], axis=0)
+    quality = (0.5 + 0.5 * alignment) * np.sqrt(np.minimum(touched * area / _FULL_AREA, 1))
+    found = Candidates(
+        axes, np.tile(centre, (_APPROACHES, 1)), np.full(_APPROACHES, width), bites, quality
+    )
+    return found[(bites >= LEAST_BITE) & (touched > 0)]
