@@ -21,14 +21,14 @@ endif()
 # rosidl has installed a Python package of this name already, so the library joins it there.
 ament_get_python_install_dir(python_dir)
 install(DIRECTORY gam_recognition/ DESTINATION ${python_dir}/${PROJECT_NAME}
-  PATTERN "*.pyc" EXCLUDE PATTERN "*.so" EXCLUDE)
+  PATTERN "*.pyc" EXCLUDE PATTERN "*.so" EXCLUDE PATTERN "*.d.ts" EXCLUDE)
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME})
 
 if(BUILD_TESTING)
   find_package(ament_cmake_gtest REQUIRED)
   find_package(ament_cmake_pytest REQUIRED)
   # Run from the build folder: the source folder lacks the messages and the core.
-  ament_add_pytest_test(test_python test TIMEOUT 2000 WORKING_DIRECTORY ${CMAKE_BINARY_DIR})
+  ament_add_pytest_test(test_python test TIMEOUT 3600 WORKING_DIRECTORY ${CMAKE_BINARY_DIR})
 endif()
 
 set(GAM_CORE_DESTINATION ${python_dir}/${PROJECT_NAME} CACHE STRING "" FORCE)

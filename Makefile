@@ -2,6 +2,7 @@
 DATA ?= $(GAM_DATA)
 export GAM_DATA := $(abspath $(DATA))
 RUN := tools/run
+PAGE := .dev/page/node_modules/.bin
 CPP = $(shell find cpp_core test -name '*.?pp')
 
 .PHONY: build demo test sanitize package-test lint format bench clean
@@ -32,16 +33,19 @@ package-test: .dev/ready
 bench: build
 	$(RUN) python benchmarks --data "$(GAM_DATA)" $(ONLY)
 
-lint: .dev/ready
+lint: .dev/ready .dev/page/ready
 	$(RUN) ruff check
 	$(RUN) ruff format --check
 	$(RUN) mypy
 	$(RUN) clang-format --dry-run --Werror $(CPP)
+	$(PAGE)/biome check --error-on-warnings
+	$(PAGE)/tsc --project tools/page
 
-format: .dev/ready
+format: .dev/ready .dev/page/ready
 	$(RUN) ruff format
 	$(RUN) clang-format -i $(CPP)
 	$(RUN) ruff check --fix
+	$(PAGE)/biome check --write
 
 clean:
 	rm -rf .dev
@@ -49,4 +53,11 @@ clean:
 .dev/ready: tools/setup-environment tools/ros-wheels.lock tools/requirements-dev.txt \
     tools/requirements-library.txt
 	tools/setup-environment
+	touch $@
+
+# Only the checkers of the studio's page need Node.js.
+.dev/page/ready: tools/page/package.json .dev/ready
+	mkdir -p .dev/page
+	cp $< .dev/page
+	npm install --prefix .dev/page --no-package-lock --no-audit --no-fund
 	touch $@

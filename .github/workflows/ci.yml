@@ -10,7 +10,8 @@ jobs:
     runs-on: ubuntu-latest
     container: ros:${{ matrix.distro }}
     env:
-      # The real photos may not be redistributed, so their tests skip here.
+      # The real photos may not be redistributed, and Ubuntu's Chromium is a snap, which no
+      # container runs; so the tests that need either skip here.
       GAM_ALLOW_SKIPS: "1"
     defaults:
       run:

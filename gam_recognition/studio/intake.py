@@ -23,7 +23,7 @@ from gam_recognition.geometry.orientation import Orientation
 from gam_recognition.io.calibration import read_calibration
 from gam_recognition.io.frame import SourceFrame
 from gam_recognition.io.images import IMAGE_SUFFIXES, read_image
-from gam_recognition.io.meshes import MESH_SUFFIXES
+from gam_recognition.io.meshes import MESH_SUFFIXES, read_mesh
 from gam_recognition.io.sources import SourceOptions, open_sources
 from gam_recognition.io.text import read_rows
 from gam_recognition.model.frame import Frame
@@ -108,6 +108,7 @@ def _identify(tray: Tray, entry: Entry, given: PureWindowsPath) -> list[Entry]:
     path = tray.path(entry)
     suffix = path.suffix.lower()
     if suffix in MESH_SUFFIXES:
+        _check_mesh(path)
         entry.role = roles.MESH
     elif suffix == ".mtl":
         raise InputError("a mesh must be one file; export it as GLB to keep its texture")
@@ -118,6 +119,15 @@ def _identify(tray: Tray, entry: Entry, given: PureWindowsPath) -> list[Entry]:
     else:
         return _take_recording(tray, entry)
     return [entry]
+
+
+def _check_mesh(path: Path) -> None:
+    """Its unit is yet to be chosen, so any will do."""
+    try:
+        read_mesh(path)
+    except InputError as error:
+        if "--mesh-unit" not in str(error):
+            raise
 
 
 def _role_of_text(path: Path) -> str:

@@ -7,8 +7,12 @@ from typing import Any
 import numpy as np
 
 from gam_recognition.base.pixels import Array
+from gam_recognition.drawing.overlay import grasp_lines
 from gam_recognition.geometry.transforms import apply, rigid
+from gam_recognition.grasping.candidates import spread_out
+from gam_recognition.grasping.grippers import Gripper
 from gam_recognition.grasping.on_mesh import mark_on_mesh
+from gam_recognition.grasping.planner import sample_grasps
 from gam_recognition.grasping.points import anchors_of
 from gam_recognition.model.mesh_file import SourceMesh
 from gam_recognition.model.model import Model
@@ -16,7 +20,8 @@ from gam_recognition.teaching.solid import solid_of
 
 _FILL = 0.6
 """Of the cube, which leaves room for the grippers."""
-_KEPT = 8
+_KEPT, _SHOWN_GRASPS, _APART = 8, 6, 0.15
+_NO_MESH = "It has too few views for grasps on its mesh. They will come from each frame's depth."
 
 _recent: dict[str, "Stage"] = {}
 _building = threading.Lock()
@@ -48,6 +53,20 @@ class Stage:
             for own in anchors_of(model)
             if own.frame is not None
         ]
+
+    def grasps_json(self, model: Model, gripper: Gripper | None) -> dict[str, Any]:
+        """A few good ones that lie apart, for all of them would hide the mesh."""
+        if gripper is None:
+            return {"grasps": [], "note": ""}
+        if not (grasps := sample_grasps(model, gripper)):
+            note = "This gripper fits nowhere on it." if model.root.mesh else _NO_MESH
+            return {"grasps": [], "note": note}
+        places = apply(self.from_object, np.array([own.frame[:3, 3] for own in grasps]))
+        shown = [grasps[index] for index in spread_out(places, _APART, _SHOWN_GRASPS)]
+        return {
+            "grasps": [[self.place(line) for line in grasp_lines(own)] for own in shown],
+            "note": f"{len(shown)} of {len(grasps)} generated grasps; the best is green.",
+        }
 
     def mark(self, model: Model, name: str, origin: Array, ray: Array) -> Model:
         ends = apply(np.linalg.inv(self.from_object), np.array([origin, origin + ray]))

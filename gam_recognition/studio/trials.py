@@ -1,7 +1,6 @@
 """Recognition on a picture or a live frame, as the page shows it."""
 
 import base64
-import math
 import threading
 from collections.abc import Sequence
 from typing import Any
@@ -13,8 +12,8 @@ from gam_recognition.base.pixels import Array
 from gam_recognition.drawing.overlay import colour_of, draw_overlay
 from gam_recognition.evaluation.assignment import box_overlap
 from gam_recognition.evaluation.stages import Loss, lost_at
+from gam_recognition.grasping.grippers import Gripper
 from gam_recognition.io.frame import SourceFrame
-from gam_recognition.model.joints import REVOLUTE
 from gam_recognition.model.model import Model
 from gam_recognition.model.result import Detection, JointPosition, Result
 from gam_recognition.studio.errors import reworded
@@ -33,12 +32,14 @@ class Trials:
         self._recognizer: tuple[object, Recognizer] | None = None
         self._result: tuple[object, Result] | None = None
 
-    def result(self, models: Sequence[Model], frame: SourceFrame, key: object) -> Result:
+    def result(
+        self, models: Sequence[Model], gripper: Gripper | None, frame: SourceFrame, key: object
+    ) -> Result:
         """`key` stands for the frame."""
-        setup = tuple(models)
+        setup = (*models, gripper)
         with self._lock:
             if self._recognizer is None or self._recognizer[0] != setup:
-                self._recognizer = setup, Recognizer(models, near_misses=True)
+                self._recognizer = setup, Recognizer(models, near_misses=True, gripper=gripper)
             if self._result is None or self._result[0] != (setup, key):
                 found = self._recognizer[1].detect(frame.image, frame.camera, frame.depth)
                 self._result = (setup, key), found
@@ -61,6 +62,11 @@ def _detection(found: Detection) -> dict[str, Any]:
         facts.append(f"at x {x:.0f}, y {y:.0f}, z {z:.0f} mm from the camera")
     elif not found.parts:
         facts.append(f"no pose: {reworded(found.no_pose_reason)}")
+    if found.grasps:
+        width = 1000 * found.grasps[0].width
+        facts.append(f"{len(found.grasps)} grasp(s); the best, in yellow, is {width:.0f} mm wide")
+    elif found.no_grasp_reason:
+        facts.append(f"no grasp: {found.no_grasp_reason}")
     if visible := [point.name for point in found.grasp_points if point.visible]:
         facts.append(f"grasp points in view: {', '.join(visible)}")
     return {
@@ -72,14 +78,8 @@ def _detection(found: Detection) -> dict[str, Any]:
 
 
 def _joint(joint: JointPosition) -> str:
-    if not joint.found:
-        return f"{joint.name}: not seen"
-    if joint.reading is not None:
-        return f"{joint.name}: {joint.reading:.4g} {joint.unit}"
-    if joint.type == REVOLUTE:
-        return f"{joint.name}: {math.degrees(joint.position):.1f}°"
-    amount = f"{1000 * joint.position:.1f} mm" if joint.axis else f"{joint.position:.1f} px"
-    return f"{joint.name}: {amount}"
+    value = joint.worded_reading or joint.worded(joint.position, 1)
+    return f"{joint.name}: {value if joint.found else 'not seen'}"
 
 
 def misses(

@@ -1,5 +1,6 @@
 """Reading a request, and the kinds of answer."""
 
+import re
 from typing import Any, TypeVar
 
 import numpy as np
@@ -7,6 +8,8 @@ from flask import Response, abort, current_app, request
 
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import Array
+from gam_recognition.grasping.grippers import Gripper
+from gam_recognition.io.grippers import read_gripper
 from gam_recognition.studio.shelf import Item
 from gam_recognition.studio.tray import Tray
 from gam_recognition.studio.workspace import Workspace
@@ -61,6 +64,15 @@ def seen_object() -> tuple[str, str]:
 
 def seen_item() -> Item:
     return workspace().shelf.item(*seen_object())
+
+
+def chosen_gripper() -> Gripper | None:
+    """Never from a file, which could lie outside the models folder."""
+    if not (words := given("gripper", str)):
+        return None
+    if not re.fullmatch(r"(parallel|suction):[\d.]+", words):
+        raise InputError("choose a gripper and its size")
+    return read_gripper(words)
 
 
 def picture(content: bytes, kind: str = "jpeg") -> Response:

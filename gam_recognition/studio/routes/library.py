@@ -6,6 +6,7 @@ from gam_recognition.drawing.models import draw_model
 from gam_recognition.studio.pictures import cut_out, jpeg
 from gam_recognition.studio.routes.common import (
     Json,
+    chosen_gripper,
     given,
     picture,
     seen_item,
@@ -32,7 +33,8 @@ def drawing() -> Response:
 def mesh() -> Json:
     model = seen_item().model
     stage = stage_of(model)
-    return stage.mesh_json() | {"marks": stage.marks_json(model), "grasps": [], "note": ""}
+    grasps = stage.grasps_json(model, chosen_gripper())
+    return stage.mesh_json() | grasps | {"marks": stage.marks_json(model)}
 
 
 @routes.post("/object/rename")

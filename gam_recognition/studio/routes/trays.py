@@ -10,9 +10,9 @@ routes = Blueprint("trays", __name__)
 
 @routes.put("/<tray>/files")
 def upload(tray: str) -> Json:
-    if request.content_length is None:
+    if "Transfer-Encoding" in request.headers:
         abort(411)
-    if request.content_length > intake.MAX_FILE_BYTES:
+    if (request.content_length or 0) > intake.MAX_FILE_BYTES:
         abort(413, f"larger than the limit of {intake.MAX_FILE_BYTES >> 30} GiB a file")
     entries = intake.take_file(tray_named(tray), request.args.get("path", ""), request.stream)
     return {"ids": [entry.id for entry in entries]}

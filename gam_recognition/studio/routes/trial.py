@@ -6,7 +6,15 @@ from gam_recognition.base.errors import InputError
 from gam_recognition.base.progress import Progress
 from gam_recognition.studio import trials
 from gam_recognition.studio.lesson import Lesson
-from gam_recognition.studio.routes.common import Json, given, has, numbers, seen_item, workspace
+from gam_recognition.studio.routes.common import (
+    Json,
+    chosen_gripper,
+    given,
+    has,
+    numbers,
+    seen_item,
+    workspace,
+)
 
 routes = Blueprint("trial", __name__)
 
@@ -19,7 +27,7 @@ def result() -> Json:
     if not models:
         raise InputError("there is nothing to look for yet; teach an object first")
     frame, key = lesson.frame(photo), (photo.id, lesson.camera_of(photo), lesson.depth_of(photo))
-    found = own.trials.result(models, frame, key)
+    found = own.trials.result(models, chosen_gripper() if frame.camera else None, frame, key)
     box = numbers("box", 4).tolist() if has("box") else None
     return trials.shown(frame.image, found, 1400) | {
         "misses": trials.misses(models, found, box),

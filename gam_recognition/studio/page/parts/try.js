@@ -69,7 +69,7 @@ export function tryPart() {
     "div",
     "empty dashed",
     h("h1", {}, "Drop a picture here"),
-    h("p", {}, "For poses and grasps, drop the camera's calibration with it."),
+    h("p", {}, "For poses, drop the camera's calibration with it; for grasps, its depth too."),
     uploads.chooser("Choose files", { className: "primary" }),
   );
   const toLive = button("Watch the camera", () => choose(LIVE));

@@ -149,7 +149,7 @@ export function viewer(pick) {
       const mesh = /** @type {Mesh & {grasps: Sketch[], note: string}} */ (answer);
       await draw(mesh, mesh.grasps);
       plot.hidden = false;
-      note.textContent = mesh.note || "Drag to turn it.";
+      note.textContent = `${mesh.note} Drag to turn it.`;
     } catch (error) {
       if (path !== wanted) return;
       plot.hidden = true;
