@@ -85,8 +85,16 @@
     max_latency: 1.0
     # Keep MoveIt's planning scene up to date, if moveit_msgs is installed.
     collision_objects: true
-    # Seconds after which an object that is not seen leaves the planning scene. 0.1 to 3600.
+    # Seconds for which an object's place must look empty before it leaves the scene. 0.1 to 3600.
     collision_timeout: 1.0
+    # Add the table to the planning scene, as a plane.
+    collision_table: true
+    # The fixed TF frame of poses and grasps; empty for the image's.
+    target_frame: ""
+    # parallel:OPENING, suction:DIAMETER or a file; empty for no grasps.
+    gripper: ""
+    # The marked grasp point near which grasps are preferred.
+    prefer: ""
 
 /**/part_tracker:
   ros__parameters:

@@ -13,8 +13,9 @@ from gam_recognition.grasping import ranking
 from gam_recognition.grasping.candidates import LEAST_BITE, MARGIN, Candidates, spread_out
 from gam_recognition.grasping.depth_view import Body, DepthView
 from gam_recognition.grasping.grippers import Gripper, ParallelGripper
+from gam_recognition.grasping.meshes import rigid_mesh
 from gam_recognition.grasping.obstacles import Obstacles, room_over
-from gam_recognition.grasping.sampling import candidates_on, rigid_mesh
+from gam_recognition.grasping.sampling import candidates_on
 from gam_recognition.grasping.visible import candidates_in
 from gam_recognition.model.frame import Frame
 from gam_recognition.model.model import Model

@@ -21,7 +21,6 @@ from gam_recognition.grasping.candidates import (
 )
 from gam_recognition.grasping.grippers import Gripper, ParallelGripper, SuctionCup
 from gam_recognition.grasping.suction import seals
-from gam_recognition.model.model import Model
 
 _SEEDS, _PAIRS, _CUPS, _APPROACHES = 1500, 300, 600, 16
 _FRICTION_CONE = np.radians(22)
@@ -31,11 +30,6 @@ _FULL_AREA = 1.5e-4
 """Square metres of contact beyond which a finger holds no better."""
 
 _sampled: "WeakKeyDictionary[Mesh, dict[Gripper, Candidates]]" = WeakKeyDictionary()
-
-
-def rigid_mesh(model: Model) -> Mesh | None:
-    """The mesh of the whole object, if it has one and no joints."""
-    return None if model.has_parts else model.root.mesh
 
 
 def candidates_on(mesh: Mesh, gripper: Gripper) -> Candidates:

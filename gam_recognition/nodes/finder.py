@@ -6,6 +6,7 @@ from typing import Any
 
 from gam_recognition.action import FindObject
 from gam_recognition.geometry.frames import nanoseconds
+from gam_recognition.grasping.planner import pick_order
 from gam_recognition.nodes.actions import Action
 from gam_recognition.nodes.camera_clock import CameraClock
 from gam_recognition.nodes.frame_input import age_of
@@ -23,7 +24,12 @@ class Finder:
         self._node, self._library = node, library
         self.clock = CameraClock()
         self._inboxes: dict[int, list[Any]] = {}
+        self._objects: dict[int, str] = {}
         self._action = Action(node, FindObject, "find_object", self._execute)
+
+    @property
+    def sought(self) -> set[str]:
+        return set(self._objects.values())
 
     def offer(self, detections: Any) -> None:
         # Simulated time need not pass while a frame is processed.
@@ -35,10 +41,11 @@ class Finder:
 
     async def _execute(self, goal: Any) -> Any:
         inbox = self._inboxes[id(goal)] = []
+        self._objects[id(goal)] = goal.request.object
         try:
             return await self._search(goal, inbox)
         finally:
-            del self._inboxes[id(goal)]
+            del self._inboxes[id(goal)], self._objects[id(goal)]
 
     async def _search(self, goal: Any, inbox: list[Any]) -> Any:
         request, library = goal.request, self._library()
@@ -46,6 +53,8 @@ class Finder:
         deadline = start + min(request.timeout, _MAX_TIMEOUT)
         error, message = _Error.NO_IMAGES, "no frame was searched in that time; see /diagnostics"
         frames, current = 0, False
+        if request.need_grasp and not self._node.setting("gripper"):
+            return self._action.finish(goal, _Error.NO_GRASP, "set gam_scorer's parameter gripper")
         library.check_soon()  # It may have been taught or edited just now.
         while await self._action.goes_on(goal):
             timed_out = not time.monotonic() < deadline
@@ -75,13 +84,17 @@ class Finder:
                     continue
                 frames += 1
                 found = [d for d in result.detections if d.object == request.object]
-                if good := [d for d in found if not request.need_pose or _is_placed(d)]:
+                placed = [d for d in found if not request.need_pose or _is_placed(d)]
+                if good := [d for d in placed if d.grasps or not request.need_grasp]:
+                    good.sort(key=pick_order)
                     return self._action.finish(
                         goal, _Error.NONE, "", header=result.header, detections=good
                     )
-                if found:
+                if placed:
+                    error, message = _Error.NO_GRASP, placed[0].no_grasp_reason
+                elif found and error != _Error.NO_GRASP:
                     error, message = _Error.NO_POSE, found[0].no_pose_reason
-                elif error != _Error.NO_POSE:
+                elif error not in (_Error.NO_POSE, _Error.NO_GRASP):
                     error = _Error.NOT_FOUND
                     message = f"{request.object} is in none of {frames} frames"
                 goal.publish_feedback(FindObject.Feedback(frames=frames))

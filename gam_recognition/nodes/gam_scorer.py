@@ -9,8 +9,11 @@ from sensor_msgs.msg import Image, PointCloud2
 from vision_msgs.msg import Detection2DArray, Detection3DArray
 from visualization_msgs.msg import MarkerArray
 
+from gam_recognition.base.errors import InputError
 from gam_recognition.drawing.overlay import draw_overlay
+from gam_recognition.grasping.planner import check_preferred
 from gam_recognition.io import messages
+from gam_recognition.io.grippers import read_gripper
 from gam_recognition.io.stamps import StampBuffer
 from gam_recognition.model.frame import Frame
 from gam_recognition.model.model import Model
@@ -33,6 +36,7 @@ from gam_recognition.nodes.search_settings import (
     search_options,
 )
 from gam_recognition.nodes.sensor_input import SensorInput
+from gam_recognition.nodes.target_frame import TargetFrame, Viewpoint
 from gam_recognition.pipeline.pipeline import Pipeline, StreamState
 
 _PART_TRACKER = "part_tracker"
@@ -46,9 +50,12 @@ class GamScorerNode(ManagedNode):
 
     def check(self, name: str, value: Any) -> None:
         check_search_setting(self, name, value)
+        if name == "gripper" and value:
+            read_gripper(value)
 
     def configure(self) -> None:
-        self._library = Library(self, self._build, ("min_score", *SEARCH_SETTINGS))
+        settings = ("min_score", "gripper", "prefer", *SEARCH_SETTINGS)
+        self._library = Library(self, self._build, settings)
 
     def activate(self) -> None:
         self._detections = Output(self, Detections, "detections")
@@ -64,11 +71,11 @@ class GamScorerNode(ManagedNode):
             ScorerImages(self),
             SensorInput(self),
         )
-        self._scene = None
+        self._scene, self._target = None, TargetFrame(self)
         if find_spec("moveit_msgs"):
             from gam_recognition.nodes.planning_scene import PlanningScene
 
-            self._scene = PlanningScene(self)
+            self._scene = PlanningScene(self, self._target, self._stream.identities)
         self._meter, self._fault, self._mismatch = Meter(), Fault(), Fault()
         self._backlog, self._queue = Backlog(self, self._is_due, self._score, self._awaits), 0
         self._parts_missed, self._shapes = False, StampBuffer(100)
@@ -77,15 +84,21 @@ class GamScorerNode(ManagedNode):
         self.subscription(Detections, "parts", self._receive_parts)
 
     def _build(self, models: Sequence[Model]) -> Pipeline:
-        return Pipeline(
-            models, search_options(self, min_score=self.setting("min_score")), self._stream
+        gripper = self.setting("gripper")
+        options = search_options(
+            self,
+            min_score=self.setting("min_score"),
+            gripper=read_gripper(gripper) if gripper else None,
+            prefer=self.setting("prefer"),
         )
+        return Pipeline(models, options, self._stream)
 
     def tick(self) -> None:
         self._sensors.follow()
         self._images.input.follow()
+        self._target.follow()
         if self._scene:
-            self._scene.expire(self.setting("collision_timeout"))
+            self._scene.tick()
         # Two messages a matcher: enough to lose none of a frame, too few to fall behind.
         queue = 2 * max(self.count_publishers(self.resolve_topic_name("view_matches")), 1)
         if self._library.current and queue > self._queue:
@@ -100,7 +113,11 @@ class GamScorerNode(ManagedNode):
         self._backlog.add(message.matcher, message.header, list(message.searched), message)
 
     def _is_due(self, header: Any) -> bool:
-        return self._images.awaits(header) or self._sensors.awaits_depth(header)
+        return (
+            self._images.awaits(header)
+            or self._sensors.awaits_depth(header)
+            or self._target.awaits(header)
+        )
 
     def _awaits(self, frame: PendingFrame) -> bool:
         """A stream's first frame must be whole too. An idle part_tracker is awaited only once."""
@@ -128,7 +145,8 @@ class GamScorerNode(ManagedNode):
         shapes = pending.parts.get(_PART_TRACKER) or self._shapes.nearest(pending.stamp)
         self._parts_missed = shapes is None and _PART_TRACKER not in pending.answered
         if not parts:  # A result without them would make all printed objects flicker.
-            self._finder.offer(shapes)
+            if not (self._target.name or self.setting("gripper")):
+                self._finder.offer(shapes)
             return
         try:
             matches = conversions.frame_matches(parts)
@@ -136,11 +154,18 @@ class GamScorerNode(ManagedNode):
             if image is None and not self._images.are_absent:
                 self._backlog.dropped += 1  # Without it, plain objects would flicker.
                 return
+            frame = self._sensors.complete(Frame(matches.image_size, image), header)
+            viewpoint = self._target.viewpoint(header)
+            if self._scene:
+                self._scene.prepare(viewpoint, models)
+            shown = any(out.readers for out in (self._detections, self._markers, self._overlay))
             result = pipeline.run(
-                self._sensors.complete(Frame(matches.image_size, image), header),
+                frame,
                 lambda frame, track: matches,
                 track=parts[0].tracked,
                 reported=[*map(conversions.detection_from, shapes.detections if shapes else ())],
+                target_from_camera=viewpoint.camera_pose,
+                to_grasp=None if shown else self._finder.sought,
             )
         except ValueError as error:
             self._fault.set(f"refused view matches: {error}")
@@ -156,29 +181,35 @@ class GamScorerNode(ManagedNode):
             {name for part in pending.parts.values() for name in part.searched}
             & versions.keys() - stale
         )
-        self._publish(header, result, searched, models)
+        self._publish(header, viewpoint, result, searched, models)
+        if self._scene:
+            trusted = frame.without_depth(result.problem) if result.problem else frame
+            self._scene.update(viewpoint, trusted, result.detections, models, searched)
         if image is not None:
             self._overlay.offer(lambda: messages.image(header, draw_overlay(image, result)))
         self._meter.add(age_of(self, header), time.monotonic() - start)
 
     def _publish(
-        self, header: Any, result: Result, searched: list[str], models: Sequence[Model]
+        self,
+        optical: Any,
+        viewpoint: Viewpoint,
+        seen: Result,
+        searched: list[str],
+        models: Sequence[Model],
     ) -> None:
-        prefix = id_prefix(self)
+        prefix, header, result = id_prefix(self), viewpoint.header, viewpoint.placed(seen)
         # part_tracker has sent the frames of its own.
         self._tf.publish(header, [found for found in result.detections if not found.parts])
-        if self._scene and self.setting("collision_objects"):
-            self._scene.update(header, result)
         self._finder.offer(
             self._detections.send(conversions.detections(header, result, searched, prefix))
         )
-        self._detections_2d.offer(lambda: messages.detections_2d(header, result, prefix))
+        self._detections_2d.offer(lambda: messages.detections_2d(optical, seen, prefix))
         self._detections_3d.offer(lambda: messages.detections_3d(header, result, prefix))
-        self._configurations.offer(lambda: conversions.configurations(header, result))
-        self._mask.offer(lambda: messages.image(header, result.instance_mask()))
+        self._configurations.offer(lambda: conversions.configurations(optical, seen))
+        self._mask.offer(lambda: messages.image(optical, seen.instance_mask()))
         self._markers.offer(lambda: markers.markers(header, result, prefix))
         surfaces = {model.name: model.root.surface for model in models if model.root.surface}
-        self._cloud.offer(lambda: markers.cloud(header, result, surfaces))
+        self._cloud.offer(lambda: markers.cloud(header, seen, surfaces, viewpoint.from_camera))
 
     def report(self, health: Health) -> None:
         models = self._library.models
@@ -188,6 +219,11 @@ class GamScorerNode(ManagedNode):
         self._sensors.report(health, poses_expected=any(model.root.surface for model in models))
         self._fault.add_to(health.errors)
         self._mismatch.add_to(health.warnings)
+        self._target.fault.add_to(health.warnings)
+        try:
+            check_preferred(models, self.setting("prefer"))
+        except InputError as error:
+            health.warnings.append(str(error))
         live, topic = (
             self._backlog.merger.live(time.monotonic()),
             self.resolve_topic_name("view_matches"),

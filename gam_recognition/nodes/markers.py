@@ -93,7 +93,9 @@ def _flat_cloud(detection: Detection, pose: Pose, camera: Camera | None) -> Arra
     return np.zeros((0, 3)) if points is None else apply(np.linalg.inv(pose.matrix), points)
 
 
-def cloud(header: Any, result: Result, surfaces: Mapping[str, Surface]) -> Fields:
+def cloud(
+    header: Any, result: Result, surfaces: Mapping[str, Surface], from_camera: Array
+) -> Fields:
     """The whole taught surface of each object with a pose, hidden sides included."""
     parts = [np.zeros(0, _POINT)]
     for detection in result.detections:
@@ -104,7 +106,7 @@ def cloud(header: Any, result: Result, surfaces: Mapping[str, Surface]) -> Field
             )
             parts.append(np.zeros(len(surface), _POINT))
             parts[-1]["xyz"], parts[-1]["instance"] = (
-                apply(detection.pose.matrix, surface),
+                apply(from_camera @ detection.pose.matrix, surface),
                 detection.instance + _SHAPES_FROM * bool(detection.parts),
             )
     points = np.concatenate(parts)

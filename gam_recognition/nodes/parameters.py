@@ -175,9 +175,17 @@ NODES = {
         Parameter(
             "collision_timeout",
             1.0,
-            "Seconds after which an object that is not seen leaves the planning scene.",
+            "Seconds for which an object's place must look empty before it leaves the scene.",
             (0.1, 3600),
         ),
+        Parameter("collision_table", True, "Add the table to the planning scene, as a plane."),
+        Parameter(
+            "target_frame", "", "The fixed TF frame of poses and grasps; empty for the image's."
+        ),
+        Parameter(
+            "gripper", "", "parallel:OPENING, suction:DIAMETER or a file; empty for no grasps."
+        ),
+        Parameter("prefer", "", "The marked grasp point near which grasps are preferred."),
     ),
     "part_tracker": (
         *_COMMON,

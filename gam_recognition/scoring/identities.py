@@ -144,8 +144,16 @@ class Identities:
     def recall(self, name: str, number: int, place: Array | None, radius: float) -> None:
         """Take over an id of an earlier run, for the object at that place."""
         last = Sighting(name, np.full(2, -_NO_MATCH), 1.0)
-        self.known = [own for own in self.known if own.number != number or own.last.has_parts]
-        self.known.append(Instance(number, last, seen=0, age=MEMORY, place=place, radius=radius))
+        # A copy that has no place of its own may be this very one, under a newer id.
+        self.known = [
+            own
+            for own in self.known
+            if (own.number != number or own.last.has_parts)
+            and (own.last.object != name or (name, own.number) in self.kept)
+        ]
+        self.known.append(
+            Instance(number, last, seen=0, age=MEMORY + 1, place=place, radius=radius)
+        )
         self.kept.add((name, number))
 
     def _free_number(self, has_parts: bool) -> int:

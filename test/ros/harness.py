@@ -12,6 +12,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from tf2_msgs.msg import TFMessage
 
 from gam_recognition.geometry.frames import nanoseconds
 from gam_recognition.io import messages
@@ -20,6 +21,7 @@ from gam_recognition.nodes.conversions import to_message
 from gam_recognition.nodes.graph import NodeGraph
 
 PATIENCE = 90
+MOVEIT_TOPICS = ("collision_object", "attached_collision_object", "monitored_planning_scene")
 
 
 def objects(message):
@@ -37,14 +39,17 @@ class Robot(ExitStack):
         self.executor.add_node(self.node)
         self.callback(self.node.destroy_node)
         self.heard, self.publishers, self.status = defaultdict(list), {}, {}
-        self.frame = self.depth = None
+        self.frame = self.depth = self.camera_pose = None
         self.calibrated, self.compressed, self.clock_offset, self.stamp = True, False, 0, 0
         self.tamper = lambda fields: fields
         self.node.create_timer(0.1, self.shoot)
         self.node.create_subscription(DiagnosticArray, "/diagnostics", self._diagnosed, 50)
         self.listen(Detections, "detections")
 
-    def start(self, *nodes, name=None, remappings=(), **parameters):
+    def start(self, *nodes, name=None, remappings=(), shared_scene=False, **parameters):
+        """Without `shared_scene`, MoveIt's topics lie in this robot's namespace too."""
+        if not shared_scene:
+            remappings = {f"/{topic}": topic for topic in MOVEIT_TOPICS} | dict(remappings)
         remappings = {"__ns": f"/{self.namespace}", "image": "cam/image", **dict(remappings)} | (
             {"__node": name} if name else {}
         )
@@ -73,6 +78,10 @@ class Robot(ExitStack):
             return
         self.stamp = time.time_ns() + self.clock_offset
         head = messages.header(self.stamp, f"{self.namespace}_camera")
+        if self.camera_pose is not None:
+            base = messages.header(self.stamp, "base")
+            mount = messages.transform(base, head["frame_id"], self.camera_pose)
+            self.publish(TFMessage, "/tf", {"transforms": [mount]}, 100)
         if self.calibrated:
             self.publish(
                 CameraInfo, "cam/camera_info", messages.camera_info(head, self.frame.camera)

@@ -25,6 +25,7 @@ from gam_recognition.geometry.transforms import apply, difference
 from gam_recognition.io import messages
 from gam_recognition.io.ros_images import decode_depth, decode_image
 from gam_recognition.msg import Configurations
+from gam_recognition.nodes.conversions import xyz
 from gam_recognition.nodes.qos import STATIC_TF
 from gam_recognition.srv import HoldObject
 from gam_recognition.synthetic.render import sensed_depth
@@ -140,13 +141,11 @@ def test_collision_objects_are_added_moved_held_and_removed(robot, sweep):
         return robot.next("collision_object", lambda m: m.id == identity and m.operation == kind)
 
     added = operation(CollisionObject.ADD)
-    assert np.allclose(added.primitives[0].dimensions, (0.13, 0.07, 0.18), atol=0.005)
-    assert (added.subframe_names, added.primitive_poses[0].position.z) == (
-        ["front"],
-        pytest.approx(0.09, abs=0.003),
-    )
+    corners = np.array([xyz(vertex) for vertex in added.meshes[0].vertices])
+    assert np.allclose(np.ptp(corners, axis=0), (0.13, 0.07, 0.18), atol=0.01)
+    assert added.subframe_names == ["front"]
     robot.frame = sweep[3]
-    assert not operation(CollisionObject.MOVE).primitives
+    assert not operation(CollisionObject.MOVE).meshes
 
     soup = of(robot.sees(ALL), "soup").id
     assert robot.call(HoldObject, "hold_object", id=name, held=True).success
