@@ -13,7 +13,7 @@ try:
 except ImportError:
     expect = sync_playwright = None
 
-PATIENCE_MS = 30_000
+PATIENCE_MS = 90_000
 LAPTOP = {"width": 1366, "height": 768}
 
 

@@ -11,8 +11,10 @@ from browser import Tab, chromium, expect, studio
 from helpers import iou, write_camera, write_images, write_poses
 
 import gam_recognition as gam
+from gam_recognition.base.pixels import to_bgr
 from gam_recognition.grasping.points import anchors_of
-from gam_recognition.synthetic import scenes
+from gam_recognition.io.video import VideoWriter
+from gam_recognition.synthetic import mechanisms, scenes
 from gam_recognition.synthetic.render import sensed_depth
 from gam_recognition.teaching.solid import solid_of
 
@@ -223,6 +225,47 @@ def test_a_photo_is_marked_and_two_tabs_do_not_overwrite_each_other(open_tab, fo
     first.press("Undo the last change")
     expect(first.row("middle")).to_have_count(0)
     assert gam.load_model(path).version == models["leaflet"].version
+
+
+def test_a_filmed_mechanism_is_taught_and_its_parts_named_merged_and_deleted(open_tab, folder):
+    arm, path = mechanisms.chain(), folder / "arm.gam"
+    video = VideoWriter(folder.parent / "arm.avi")
+    for phase in np.linspace(0, 2 * np.pi, 24):
+        motions = mechanisms.link_motions(
+            arm, np.eye(3), (0, 0.7 * np.sin(phase), np.sin(2 * phase))
+        )
+        video.write(to_bgr(mechanisms.paint(mechanisms.polygons_of(arm, motions), noise=1)))
+    video.close()
+    tab = open_tab("teach")
+    tab.field("Kind").select_option("mechanism")
+    tab.choose(folder.parent / "arm.avi")
+    expect(tab.page.locator(".drawable .veil")).to_be_visible()
+    mend(tab, "Box", (120, 160), (510, 320))
+    tab.teach("arm")
+    tab.sees("3 parts, 2 joints")
+    assert cv2.boundingRect(gam.load_model(path).views[0].mask) == pytest.approx(
+        (120, 160, 390, 160), abs=2
+    )
+
+    tab.go("Name its parts")
+    expect(tab.page.locator(".drawing")).not_to_have_js_property("naturalWidth", 0)
+    model = gam.load_model(path)
+    last = model.joints[-1]
+    hand, forearm = model.parts[last.child].name, model.parts[last.parent].name
+    for old, new in ((last.name, "wrist"), (hand, "hand")):
+        tab.press("Rename", tab.row(old))
+        tab.confirm(new, "Rename")
+    expect(tab.row("wrist")).to_contain_text(f"hand turns on {forearm}")
+    tab.press("Merge", tab.row("hand"))
+    tab.field("is one piece with").select_option(forearm)
+    tab.confirm(None, "Merge")
+    tab.sees("2 parts, 1 joint")
+    edges = sum(len(part.edges) for part in model.parts)
+    assert sum(len(part.edges) for part in gam.load_model(path).parts) == edges
+    tab.press("Undo the last change")
+    tab.press("Delete", tab.row("hand"))
+    tab.sees("2 parts, 1 joint")
+    assert sum(len(part.edges) for part in gam.load_model(path).parts) < edges
 
 
 def test_a_picture_shows_poses_and_grasps(open_tab, folder, model_folder, sweep):

@@ -192,6 +192,28 @@ def test_a_box_on_a_turned_phone_photo_is_in_upright_pixels(client, sweep):
     assert client.post("teach/box", **edit).status_code == 409
 
 
+def test_a_dropped_mask_is_used_until_a_box_overrules_it(client, sweep):
+    def shown():
+        client.state(lambda state: not state["masks"]["busy"])
+        (entry,) = client.lesson.entries
+        return read_mask(client.lesson.tray, entry, entry.found)
+
+    cereal, soup = (sweep[0].labels == label for label in (0, 1))
+    client.put("scan/photos/0.png", png(sweep[0].image))
+    client.put("scan/Masks/0.png", png(cereal.astype(np.uint8) * 255))
+    assert iou(shown(), cereal) == 1
+    box = np.add(cv2.boundingRect(soup.astype(np.uint8)), (-8, -8, 16, 16)).tolist()
+    photo = client.tray["photos"][0]["id"]
+    client.post("teach/box", id=photo, revision=0, box=box)
+    client.post("teach/undo", id=photo, revision=1)
+    assert iou(shown(), cereal) == 1
+    client.post("teach/box", id=photo, revision=2, box=box)
+    assert iou(shown(), soup) > 0.8
+    assert client.teach("soup") == ""
+    (view,) = client.workspace.shelf.items()[0].model.views
+    assert iou(view.mask_at((640, 480)) > 0, soup) > 0.8
+
+
 def test_a_video_gives_photos_and_takes_them_along(client, photos, tmp_path):
     video = VideoWriter(tmp_path / "turn.avi")
     for photo in photos[:4]:

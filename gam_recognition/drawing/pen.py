@@ -80,7 +80,7 @@ class Pen:
         """The nearest lower left corner at which a label covers none, or else the least."""
         taken = np.reshape(self.labels, (-1, 4))
         columns, rows = size_of(self.canvas)
-        wish = np.clip(point, 0, (columns, rows)).astype(int)
+        wish = np.clip(np.ravel(point), 0, (columns, rows)).astype(int)
         near = taken[np.argsort(abs(taken[:, [0, 3]] - wish).sum(axis=1))[:_NEIGHBOURS]]
         xs = np.concatenate([wish[:1], near[:, 2] + 1, near[:, 0] - width - 1])
         ys = np.concatenate([wish[1:], near[:, 1] - 1, near[:, 3] + height + 1])

@@ -14,6 +14,8 @@ from gam_recognition.studio.errors import reworded
 from gam_recognition.studio.shelf import Item
 from gam_recognition.teaching.summary import summarise
 
+_MESHES = ("ply", "stl", "obj", "glb")
+
 _known: WeakKeyDictionary[Model, dict[str, Any]] = WeakKeyDictionary()
 """The page asks every second, and a summary takes a tenth of one."""
 
@@ -28,7 +30,8 @@ def describe(item: Item) -> dict[str, Any]:
 
 
 def _facts(model: Model) -> dict[str, Any]:
-    summary, surface, anchors = summarise(model), model.root.surface, anchors_of(model)
+    summary, anchors = summarise(model), anchors_of(model)
+    surface = None if model.has_parts else model.root.surface
     photos = [index for index, view in enumerate(model.views) if not view.rendered]
     return {
         "verdict": summary.verdict,
@@ -37,6 +40,7 @@ def _facts(model: Model) -> dict[str, Any]:
         "size": surface and surface.size.tolist(),
         "source": surface and surface.source,
         "hasParts": model.has_parts,
+        "exports": ["gam", *_MESHES * bool(surface), *["urdf"] * model.is_spatial],
         "cover": photos[0] if photos else int(np.argmax([v.mask.mean() for v in model.views])),
         "views": [
             {

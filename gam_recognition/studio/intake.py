@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import shutil
+import time
 from contextlib import suppress
 from itertools import count
 from pathlib import Path, PureWindowsPath
@@ -92,9 +93,9 @@ def _enter(contents: Contents, entries: list[Entry]) -> None:
     for entry in entries:
         if entry.role in (roles.MESH, roles.CALIBRATION, roles.POSES):  # There is one of each.
             for other in contents.of_role(entry.role):
-                other.removed = True
+                other.removed = time.time()
         if entry.id in known:
-            known[entry.id].removed = False
+            known[entry.id].removed = 0
         else:
             contents.entries.append(entry)
     photos = contents.of_role(roles.PHOTO)
@@ -169,11 +170,12 @@ def _take_recording(tray: Tray, entry: Entry) -> list[Entry]:
     source = open_sources(tray.path(entry), SourceOptions(), warnings.append)[0]
     if not source.is_stream:
         raise InputError("not a photo, a video, a bag, a mesh, a calibration or a list of poses")
-    entries = [entry]
-    for frame, _ in key_frames(source):
+    entries, keys = [entry], {frame.index: frame for frame, _ in key_frames(source)}
+    first = next(source.frames())
+    for frame in ({first.index: first} | keys).values():
         name = f"{Path(entry.name).stem}_{frame.index}.png"
         photo = _store_frame(tray, frame, name, entry.id)
-        photo.recording, photo.frame = entry.id, frame.index
+        photo.recording, photo.frame, photo.is_key = entry.id, frame.index, frame.index in keys
         entries.append(photo)
     entry.role, entry.problem = roles.RECORDING, reworded("".join(warnings[:1]))
     return entries

@@ -3,12 +3,12 @@
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
+from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import Array
 from gam_recognition.model.model import Model
 from gam_recognition.studio import tray as roles
@@ -54,15 +54,20 @@ class MaskFinder:
             self._wake.clear()
             lesson = Lesson.of(self._tray)
             time.sleep(_QUIET)
-            with suppress(Cancelled):
+            try:
                 self._check(lesson)
-                try:
-                    masks, problem = self._find(lesson), ""
-                except Cancelled:
-                    raise
-                except Exception as error:  # The thread must go on.
-                    masks, problem = [None] * len(lesson.entries), explain(error)
-                self._show(lesson, masks, problem)
+                self._answer(lesson)
+            except Cancelled:
+                continue
+            except Exception as error:  # The thread must go on.
+                self._done, self.problem = _question(lesson), explain(error)
+
+    def _answer(self, lesson: Lesson) -> None:
+        try:
+            masks, problem = self._find(lesson), ""
+        except InputError as error:
+            masks, problem = [None] * len(lesson.entries), explain(error)
+        self._show(lesson, masks, problem)
 
     def _check(self, lesson: Lesson) -> None:
         if _question(lesson) == self._done or _question(Lesson.of(self._tray)) != _question(lesson):
@@ -93,7 +98,7 @@ class MaskFinder:
         mended = {
             index: read_mask(self._tray, photo, photo.edit.mended)
             for index, photo in enumerate(entries)
-            if photo.edit.mended
+            if lesson.edit_of(photo).mended
         }
         return self._preview[1].masks(lesson.boxes, mended)
 
@@ -113,4 +118,4 @@ def _files(lesson: Lesson) -> object:
 
 def _question(lesson: Lesson) -> object:
     """All that the masks depend on."""
-    return _files(lesson), [entry.edit for entry in lesson.entries]
+    return _files(lesson), [entry.revision for entry in lesson.entries]

@@ -2,16 +2,19 @@
 
 import json
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from gam_recognition.io.model_folder import locked
 from gam_recognition.studio.errors import Conflict
 
 PHOTO, DEPTH, MASK, RECORDING = "photo", "depth", "mask", "recording"
 MESH, CALIBRATION, POSES, REFUSED = "mesh", "calibration", "poses", "refused"
+_KEPT_SECONDS = 3600
 
 
 @dataclass
@@ -37,7 +40,10 @@ class Entry:
     recording: str = ""
     """The id of the one that this photo is frame number `frame` of."""
     frame: int = 0
-    removed: bool = False
+    is_key: bool = True
+    """If not, it is a recording's first frame, which only a mechanism needs."""
+    removed: float = 0
+    """When, in seconds since 1970."""
     found: str = ""
     """The key of the automatic mask."""
     edits: list[Edit] = field(default_factory=list)
@@ -77,7 +83,11 @@ class Contents:
 
     @property
     def present(self) -> list[Entry]:
-        return [entry for entry in self.entries if not entry.removed]
+        return [
+            entry
+            for entry in self.entries
+            if not entry.removed and (entry.is_key or self.is_mechanism)
+        ]
 
     @property
     def is_mechanism(self) -> bool:
@@ -104,12 +114,10 @@ class Tray:
     def read(self) -> Contents:
         if not self._index.exists():
             return Contents()
-        fields = json.loads(self._index.read_text())
-        entries = [
-            Entry(**own | {"edits": [Edit(**edit) for edit in own["edits"]]})
-            for own in fields["entries"]
-        ]
-        return Contents(**fields | {"entries": entries, "settings": Settings(**fields["settings"])})
+        try:
+            return _contents_of(json.loads(self._index.read_text()))
+        except (ValueError, LookupError, TypeError):  # As after a power cut.
+            return Contents()
 
     @contextmanager
     def changing(self, *, by_user: bool = True) -> Iterator[Contents]:
@@ -127,7 +135,23 @@ class Tray:
         with self.changing() as contents:
             if contents.revision != revision:
                 raise Conflict("The list of files")
-            old, contents.entries = contents.entries, []
+            self._delete(contents, contents.entries)
             contents.settings, contents.taught = Settings(), ""
-        for entry in old:
+
+    def tidy(self, contents: Contents) -> None:
+        """Delete what was removed so long ago that no page offers to bring it back."""
+        before = time.time() - _KEPT_SECONDS
+        self._delete(contents, [own for own in contents.entries if 0 < own.removed < before])
+
+    def _delete(self, contents: Contents, entries: list[Entry]) -> None:
+        contents.entries = [own for own in contents.entries if own not in entries]
+        for entry in entries:
             shutil.rmtree(self.folder / entry.id, ignore_errors=True)
+
+
+def _contents_of(fields: dict[str, Any]) -> Contents:
+    entries = [
+        Entry(**own | {"edits": [Edit(**edit) for edit in own["edits"]]})
+        for own in fields["entries"]
+    ]
+    return Contents(**fields | {"entries": entries, "settings": Settings(**fields["settings"])})

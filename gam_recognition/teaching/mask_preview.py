@@ -31,14 +31,15 @@ class MaskPreview:
         cutter = Cutter(inputs, thread_count(0), progress)
         given, on_board = cutter.camera_poses(board, poses)
         self._survey = cutter.survey(given, on_board=on_board)
-        self.given = cutter.masks
-        """Those that came with the photos."""
+        self._given = cutter.masks
+        """Those that came with the photos. A box overrules one."""
 
     def masks(
         self, boxes: Mapping[int, Sequence[float]], mended: Mapping[int, Array]
     ) -> list[Array | None]:
         """At the shots' size, as `mended` is. None where the object is not found."""
         shots = [shot.with_box(boxes.get(index)) for index, shot in enumerate(self._survey.shots)]
-        known = [mended.get(index, own) for index, own in enumerate(self.given)]
+        given = [None if index in boxes else own for index, own in enumerate(self._given)]
+        known = [mended.get(index, own) for index, own in enumerate(given)]
         found = find_masks(replace(self._survey, shots=shots), known)
         return [new if own is None else own for own, new in zip(known, found, strict=True)]

@@ -20,6 +20,7 @@ interface Model {
   size: Vector | null;
   source: string | null;
   hasParts: boolean;
+  exports: string[];
   cover: number;
   views: ModelView[];
   marks: string[];

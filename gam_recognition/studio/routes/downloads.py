@@ -1,6 +1,7 @@
 """Files for the user to save."""
 
 import io
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,8 +12,10 @@ from gam_recognition.drawing.board import DOTS_PER_INCH, draw_board
 from gam_recognition.io.images import write_page
 from gam_recognition.io.meshes import write_mesh
 from gam_recognition.io.outputs import Kind
+from gam_recognition.io.urdf_writer import write_urdf
 from gam_recognition.studio.routes.common import seen_item, workspace
 from gam_recognition.studio.stage import stage_of
+from gam_recognition.teaching.robots import robot_of
 
 routes = Blueprint("downloads", __name__)
 
@@ -40,6 +43,19 @@ def mesh(kind: str) -> Response:
     stage = stage_of(item.model)
     solid = stage.mesh.vertices, stage.mesh.faces, stage.colours
     return _written(f"{item.name}.{kind}", lambda path: write_mesh(path, *solid))
+
+
+@routes.get("/object/export/urdf")
+def urdf() -> Response:
+    """With its folder of meshes."""
+    item = seen_item()
+
+    def write(path: Path) -> None:
+        folder = path.with_name("robot")
+        write_urdf(folder / f"{item.name}.urdf", item.name, robot_of(item.model))
+        shutil.make_archive(str(path.with_suffix("")), "zip", folder)
+
+    return _written(f"{item.name}.zip", write)
 
 
 @routes.get("/board")

@@ -10,6 +10,7 @@ from gam_recognition.grasping.points import mark_point
 from gam_recognition.model.model import Model
 from gam_recognition.studio.routes.common import Json, given, numbers, seen_object, workspace
 from gam_recognition.studio.stage import stage_of
+from gam_recognition.teaching.editing import delete_part, merge_parts
 
 routes = Blueprint("mark", __name__)
 
@@ -45,3 +46,13 @@ def unmark() -> Json:
 @routes.post("/object/rename-part")
 def rename_part() -> Json:
     return _change(lambda model: model.renamed(given("old", str), given("name", str)))
+
+
+@routes.post("/object/merge-parts")
+def merge() -> Json:
+    return _change(lambda model: merge_parts(model, given("kept", str), given("name", str)))
+
+
+@routes.post("/object/delete-part")
+def delete() -> Json:
+    return _change(lambda model: delete_part(model, given("name", str)))

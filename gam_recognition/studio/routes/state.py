@@ -53,8 +53,8 @@ def _file(entry: Entry) -> Json:
 def _photo(lesson: Lesson, entry: Entry) -> Json:
     return _file(entry) | {
         "size": entry.size,
-        "box": entry.edit.box,
-        "mask": entry.edit.mended or entry.found,
+        "box": lesson.edit_of(entry).box,
+        "mask": lesson.edit_of(entry).mended or entry.found,
         "canUndo": bool(entry.edits),
         "hasCamera": bool(lesson.camera_of(entry)),
         "hasDepth": bool(lesson.depth_of(entry)),

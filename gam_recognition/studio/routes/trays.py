@@ -1,5 +1,7 @@
 """The files that are dropped on Teach and on Try."""
 
+import time
+
 from flask import Blueprint, Response, abort, request
 
 from gam_recognition.studio import intake
@@ -32,7 +34,8 @@ def remove(tray: str) -> Json:
     with tray_named(tray).changing() as contents:
         for entry in contents.entries:
             if entry.id in keys or entry.recording in keys:
-                entry.removed = removed
+                entry.removed = time.time() if removed else 0
+        tray_named(tray).tidy(contents)
     return {}
 
 

@@ -8,8 +8,10 @@ from gam_recognition.teaching.masks.cut import SURE, colour_bins, colour_odds, c
 
 _SEED, _SAMPLE = 3, 9
 """Pixels around a click that change for certain, and whose colours are taken to be meant."""
-_REACH = 0.12
+_REACH = 0.06
 """The share of the image's longer side over which a click's log odds fall by 1."""
+_CAUTION = 1.0
+"""Log odds. A patch that is too small costs another click, and one that is too large an undo."""
 
 
 def brushed(mask: Array, points: Array, radius: float, *, add: bool) -> Array:
@@ -31,7 +33,9 @@ def clicked(image: Array, mask: Array, point: Array, *, add: bool) -> Array:
         return mask
     reach = _REACH * max(mask.shape)
     rest = palette(bins, ~done & (distance > reach))
-    odds = colour_odds(bins, palette(bins, sample), rest) - distance / reach
+    # What is to change often looks like the side that it joins.
+    meant = (palette(bins, sample) + palette(bins, done & (distance < 2 * reach))) / 2
+    odds = colour_odds(bins, meant, rest) - distance / reach - _CAUTION
     odds = np.where(seed, SURE, np.where(done | (distance > 4 * reach), -SURE, odds))
     labels = cv2.connectedComponents(((cut(image, odds) & ~done) | seed).astype(np.uint8))[1]
     patch = labels == labels[seed][0]

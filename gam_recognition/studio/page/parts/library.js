@@ -7,6 +7,9 @@ import { askName, confirmThen } from "../widgets/dialog.js";
 import { notify } from "../widgets/notice.js";
 import { badge, sizeText } from "../widgets/verdict.js";
 
+/** @type {Record<string, string>} */
+const EXPORTS = { gam: "Model (.gam)", urdf: "URDF with meshes (.zip)" };
+
 /** @param {string} key */
 function restore(key) {
   return act(() => post("forgotten/restore", { key }));
@@ -29,10 +32,9 @@ function rename(item) {
 
 /** @param {Item} item */
 function exportMenu(item) {
-  const meshes = item.model?.size ? ["ply", "stl", "obj", "glb"] : [];
-  const links = ["gam", ...meshes].map((kind) => {
+  const links = (item.model?.exports ?? ["gam"]).map((kind) => {
     const href = `api/${objectPath(item, `export/${kind}`)}`;
-    return h("a", { href, download: "" }, `${kind === "gam" ? "Model" : "Mesh"} (.${kind})`);
+    return h("a", { href, download: "" }, EXPORTS[kind] ?? `Mesh (.${kind})`);
   });
   const menu = h("details", { className: "menu", name: "export" }, h("summary", {}, "Export"));
   menu.append(h("div", { onclick: () => menu.removeAttribute("open") }, ...links));

@@ -63,7 +63,7 @@ export function markPart() {
   const content = h(
     "div",
     "split",
-    h("div", "stack", hint, h("div", "pair", photo.element, mesh.element, drawing), strip),
+    h("div", "stack", drawing, hint, h("div", "pair", photo.element, mesh.element), strip),
     h("aside", "stack", field("Object", chooser), facts, gripper.element, undo),
   );
   const empty = h("div", "empty", h("h1", {}, "Nothing to mark yet"));
@@ -111,7 +111,7 @@ export function markPart() {
       ...partLists(shown),
       ...markList(shown),
     ]);
-    const hasMesh = Boolean(model.size) && !model.hasParts;
+    const hasMesh = Boolean(model.size);
     hint.textContent = `Click on the ${hasMesh ? "photo or the mesh" : "photo"} to mark a grasp point.`;
     [mesh.element.hidden, gripper.element.hidden] = [!hasMesh, !hasMesh];
     [drawing.hidden, undo.hidden] = [!model.hasParts, !shown.canUndo];

@@ -11,8 +11,12 @@ const TOOLS = {
   Add: "Click what is missing, or brush over it.",
   Erase: "Click what does not belong, or brush over it.",
 };
-const MECHANISM_BOX = "Drag a box around the mechanism in this first photo.";
-const MECHANISM_OTHER = "This photo shows how the parts move. It needs no mask.";
+const HINTS = {
+  untouched: "The bright part is the object. If that is wrong, drag a box around it.",
+  whole: "All of the photo is taken as the object.",
+  mechanism: "Drag a box around the mechanism in this first photo.",
+  example: "This photo shows how the parts move. It needs no mask.",
+};
 
 export function maskEditor() {
   /** @type {keyof typeof TOOLS} */
@@ -69,13 +73,14 @@ export function maskEditor() {
     const isExample = isMechanism && photo.id !== tray.photos[0]?.id;
     id = photo.id;
     for (const own of tools) own.ariaPressed = String(own.textContent === tool);
-    [mending.hidden, first.hidden, photoPad.element.inert] = [isExample, !isExample, isExample];
+    const isFixed = isMechanism ? isExample : Boolean(tray.settings.fills_photo);
+    [mending.hidden, first.hidden, photoPad.element.inert] = [isFixed, !isExample, isFixed];
     [brush.hidden, undo.disabled] = [tool === "Box", !photo.canUndo];
     title.textContent = photo.name;
-    const advice = isMechanism && tool === "Box" ? MECHANISM_BOX : TOOLS[tool];
-    const mendOnly = photo.mask && !photo.canUndo && tool === "Box" && !isMechanism;
-    const fine = "The bright part is the object. If that is wrong, drag a box around it.";
-    hint.textContent = isExample ? MECHANISM_OTHER : mendOnly ? fine : advice;
+    const isUntouched = photo.mask && !photo.canUndo;
+    const ofBox = isMechanism ? HINTS.mechanism : isUntouched ? HINTS.untouched : TOOLS.Box;
+    const ofTool = tool === "Box" ? ofBox : TOOLS[tool];
+    hint.textContent = isExample ? HINTS.example : isFixed ? HINTS.whole : ofTool;
     photoPad.show(`api/teach/files/${id}/preview`, photo.size, maskAddress(photo));
     photoPad.draw(photo.box, () => [photo.box && rectangle(photo.box)]);
   }

@@ -29,7 +29,7 @@ export function teachResult() {
         h("a", { href, className: "button" }, next),
       ),
     ]);
-    [mesh.element.hidden, drawing.hidden] = [!model.size || model.hasParts, !model.hasParts];
+    [mesh.element.hidden, drawing.hidden] = [!model.size, !model.hasParts];
     if (model.hasParts) drawing.src = `api/${objectPath(item, "drawing")}`;
     else if (model.size) mesh.show(item);
   }

@@ -83,7 +83,8 @@ export function drawFiles(list, tray, files) {
         {},
         h("span", "grow", h("span", "quiet", `${ROLES[first.role]}: `), what),
         button("×", () => remove(tray, row, what), label),
-        first.problem && h("p", "problem", sentence(first.problem)),
+        first.problem &&
+          h("p", { className: "problem clamped", title: first.problem }, sentence(first.problem)),
       );
     }),
   );

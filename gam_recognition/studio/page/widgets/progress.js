@@ -14,6 +14,9 @@ const STAGES = {
   tracks: "Linking the views",
   placing: "Placing the views in 3D",
   surface: "Building the surface",
+  base: "Finding what stands still",
+  parts: "Finding the parts",
+  surfaces: "Building the surfaces",
   trials: "Testing it on its own photos",
   done: "Saving",
   saving: "Saving",
@@ -34,7 +37,7 @@ export function progress(part) {
   function update({ job }) {
     running.hidden = !isActive(job);
     if (job) {
-      const stage = STAGES[job.stage] ?? `Finding the parts: ${job.stage}`;
+      const stage = STAGES[job.stage] ?? "Working";
       number = job.number;
       cancel.disabled = job.state === "cancelling";
       text.textContent = cancel.disabled ? "Cancelling…" : `${stage}…`;
