@@ -124,6 +124,15 @@ class Tab:
             self.page.mouse.move(*point, steps=3)
         self.page.mouse.up()
 
+    def swipe(self, start, end):
+        """With a finger, in the page's pixels."""
+        touch = self.page.context.new_cdp_session(self.page)
+        steps = [[{"x": x, "y": y}] for x, y in np.linspace(start, end, 5).tolist()]
+        kinds = ["touchStart", *["touchMove"] * 4, "touchEnd"]
+        for kind, points in zip(kinds, [*steps, []], strict=True):
+            touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+            self.page.wait_for_timeout(100)
+
     def mesh(self):
         """The 3D viewer, once it has drawn."""
         viewer = self.page.locator(".viewer:visible[aria-busy=false]")

@@ -28,7 +28,7 @@ def folder(tmp_path):
 def open_tab(folder):
     """Each call opens another tab on one studio."""
     with ExitStack() as stack:
-        context = stack.enter_context(chromium())
+        context = stack.enter_context(chromium(has_touch=True))
         address = stack.enter_context(studio(folder))
         yield lambda part="library": Tab(context, f"{address}#{part}")
 
@@ -184,14 +184,16 @@ def test_a_mesh_is_taught_and_marked_where_it_is_clicked(open_tab, folder):
 
     viewer = tab.mesh()
     box = viewer.bounding_box()
-    place = {"x": box["width"] / 2 + 45, "y": box["height"] / 2 - 35}
+    middle = np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
+    tab.swipe(middle, middle + (-40, 0))
+    place = {"x": box["width"] / 2 + 30, "y": box["height"] / 2 - 58}
     viewer.click(position=place)
     tab.confirm("top", "Mark")
     (anchor,) = anchors_of(gam.load_model(folder / "block.gam"))
     assert (anchor.name, anchor.frame[2, 3]) == ("top", pytest.approx(0.015, abs=0.001))
     expect(viewer.get_by_text("top")).to_be_visible()
     drawn = cv2.imdecode(np.frombuffer(tab.mesh().screenshot(), np.uint8), cv2.IMREAD_COLOR)
-    blue, green, red = drawn[round(place["y"]) - 2, round(place["x"])].tolist()
+    blue, green, red = drawn[round(place["y"]), round(place["x"])].tolist()
     assert red > 180 and green < 90 < blue
 
     viewer.click(position={"x": 5, "y": 5})

@@ -1,6 +1,7 @@
 """gamrec studio. It imports the web framework, and ROS, only when it is called."""
 
 import argparse
+import os
 import signal
 from contextlib import ExitStack, suppress
 from importlib.util import find_spec
@@ -10,6 +11,9 @@ from gam_recognition.base.errors import InputError, pip_advice
 from gam_recognition.cli.console import complain, say
 from gam_recognition.cli.options import add_models, command
 from gam_recognition.cli.ros import require_ros
+
+_BEHIND_THE_NODES = 10
+"""The niceness beside a live camera, so that watching and teaching take only idle processors."""
 
 
 def add_commands(commands: Any) -> None:
@@ -51,6 +55,7 @@ def studio(options: argparse.Namespace) -> None:
             require_ros()
             from gam_recognition.nodes.live_view import live_view
 
+            os.nice(_BEHIND_THE_NODES)
             topics = options.image, options.camera_info, options.depth
             live = stack.enter_context(live_view(*topics, options.namespace))
         server = stack.enter_context(Server(options.models, options.host, options.port, live))

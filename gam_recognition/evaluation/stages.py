@@ -23,7 +23,12 @@ class Loss:
 
 
 def lost_at(
-    name: str, box: Sequence[float] | None, result: Result, wrong: Sequence[Detection]
+    name: str,
+    box: Sequence[float] | None,
+    result: Result,
+    wrong: Sequence[Detection],
+    *,
+    has_parts: bool = False,
 ) -> Loss:
     """`box` is where the object is, if that is known. `wrong` are the false detections."""
 
@@ -46,7 +51,7 @@ def lost_at(
         return Loss("arbitration", "It matched, but another instance explained that place better.")
     if weak := [own for own in result.near_misses if own.object == name and overlap(own) > _NEAR]:
         return Loss("score", f"Its best candidate scored only {weak[0].score:.2f}.", weak[0])
-    if "shapes" in result.stage_ms and "grouping" not in result.stage_ms:
+    if has_parts or ("shapes" in result.stage_ms and "grouping" not in result.stage_ms):
         return Loss("shape search", "Too few of its edges were found.")
     used = {gam for own in result.configurations if own.instance is not None for gam in own.gams}
     if spare := sum(count for number, count in matches.items() if number not in used):

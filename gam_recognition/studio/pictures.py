@@ -20,9 +20,9 @@ def veil(mask: Array) -> bytes:
     fine = cv2.resize(mask.astype(np.uint8) * np.uint8(255), None, fx=2, fy=2)
     inside = cv2.GaussianBlur(fine, (0, 0), 1.4) > 127
     picture = np.zeros((*inside.shape, 4), np.uint8)
-    picture[~inside] = (30, 20, 15, 150)
+    picture[~inside] = (95, 45, 20, 150)
     rims = cv2.findContours(inside.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
-    cv2.polylines(picture, rims, True, (*_MASK_INK, 255), 2)
+    cv2.polylines(picture, rims, True, (*_MASK_INK, 255), 3)
     return cv2.imencode(".png", picture)[1].tobytes()
 
 

@@ -5,7 +5,7 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -154,4 +154,4 @@ def _contents_of(fields: dict[str, Any]) -> Contents:
         Entry(**own | {"edits": [Edit(**edit) for edit in own["edits"]]})
         for own in fields["entries"]
     ]
-    return Contents(**fields | {"entries": entries, "settings": Settings(**fields["settings"])})
+    return replace(Contents(**fields), entries=entries, settings=Settings(**fields["settings"]))

@@ -94,7 +94,7 @@ def misses(
     # Only a box says that what was found there should have been something else.
     wrong = there if box else []
     losses = {
-        model.name: lost_at(model.name, box, result, wrong)
+        model.name: lost_at(model.name, box, result, wrong, has_parts=model.has_parts)
         for model in models
         if all(found.object != model.name for found in there)
     }

@@ -2,10 +2,15 @@
 
 import shutil
 
+import numpy as np
 import pytest
 from browser import Tab, chromium, studio
+from tf2_msgs.msg import TFMessage
 
 import gam_recognition as gam
+from gam_recognition.geometry.transforms import rigid
+from gam_recognition.io import messages
+from gam_recognition.nodes.qos import STATIC_TF
 from gam_recognition.synthetic.render import sensed_depth
 
 NODES = ("view_matcher", "gam_scorer")
@@ -29,11 +34,18 @@ def test_the_live_view_shows_the_nodes_results_and_their_health(
     wait_for(robot, tab.text("No node is running"))
     wait_for(robot, tab.text(f"No publisher on /{robot.namespace}/cam/image"))
     shutil.copytree(model_folder, tmp_path, dirs_exist_ok=True)
-    robot.start(*NODES, models=tmp_path)
+    base_from_camera = rigid(np.eye(3), np.array([1, 2, 3]))
+    link = messages.transform(
+        messages.header(0, "base"), f"{robot.namespace}_camera", base_from_camera
+    )
+    robot.publish(TFMessage, "/tf_static", {"transforms": [link]}, STATIC_TF)
+    robot.start(*NODES, models=tmp_path, target_frame="base", gripper="suction:0.02")
     wait_for(robot, tab.row("view_matcher").filter(has_text="No publisher on"))
 
-    robot.frame = sweep[0]
-    wait_for(robot, tab.row("soup", "Found").filter(has_text="mm from the camera"))
+    robot.frame, robot.depth = sweep[0], sensed_depth(sweep[0])
+    wait_for(robot, soup := tab.row("soup", "Found").filter(has_text="the best, in yellow"))
+    distance = soup.inner_text().split(" z ")[1].split()[0]
+    assert float(distance) == pytest.approx(1000 * sweep[0].poses[1][2, 3], abs=15)
     wait_for(robot, tab.row("gam_scorer").filter(has_text="frames a second"))
     assert tab.page.locator(".camera img").first.evaluate("image => image.naturalWidth") == 640
     assert not robot.node.count_subscribers("overlay")

@@ -7,7 +7,7 @@ interface PlotlyCamera {
 }
 
 interface PlotlyElement extends HTMLElement {
-  on(event: "plotly_relayout", handle: (change: { "scene.camera"?: PlotlyCamera }) => void): void;
+  _fullLayout: { scene: { _scene?: { getCamera(): PlotlyCamera } } };
 }
 
 declare const Plotly: {

@@ -12,7 +12,7 @@ const TOOLS = {
   Erase: "Click what does not belong, or brush over it.",
 };
 const HINTS = {
-  untouched: "The bright part is the object. If that is wrong, drag a box around it.",
+  untouched: "The outlined part is the object. If that is wrong, drag a box around it.",
   whole: "All of the photo is taken as the object.",
   mechanism: "Drag a box around the mechanism in this first photo.",
   example: "This photo shows how the parts move. It needs no mask.",

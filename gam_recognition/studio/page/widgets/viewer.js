@@ -59,9 +59,8 @@ function tracesOf(mesh, grasps) {
     ...mesh.marks.map((mark) => ({
       ...lines,
       ...columns(mark.line),
-      mode: "lines+markers",
+      mode: "lines",
       line: { color: MARK_INK, width: 6 },
-      marker: { color: MARK_INK, size: [12, 0], opacity: 1 },
     })),
   ];
 }
@@ -71,10 +70,23 @@ function tracesOf(mesh, grasps) {
  * @param {Mesh} mesh
  */
 function labelsOf(mesh) {
-  const look = { font: { color: MARK_INK, size: 14 }, bgcolor: "#ffffffd0", showarrow: false };
-  return mesh.marks.map(({ name, line: [, [x, y, z]] }) => {
-    return { ...look, text: name, x, y, z, xanchor: "left", xshift: 8 };
-  });
+  const text = { font: { color: MARK_INK, size: 14 }, bgcolor: "#ffffffe0" };
+  const pin = {
+    arrowcolor: MARK_INK,
+    arrowhead: 6,
+    arrowsize: 1.5,
+    arrowwidth: 2,
+    ax: 35,
+    ay: -30,
+  };
+  return mesh.marks.map(({ name, line: [[x, y, z]] }) => ({
+    ...text,
+    ...pin,
+    text: name,
+    x,
+    y,
+    z,
+  }));
 }
 
 /**
@@ -100,15 +112,20 @@ export function viewer(pick) {
   const plot = h("div", "plot");
   const note = h("p", "note");
   const element = h("div", { className: "viewer", role: "img", ariaLabel: "Mesh" }, plot, note);
-  let [wanted, name, camera, isListening] = ["", "", FIRST_CAMERA, false];
+  let [wanted, drawnName] = ["", ""];
+  /** @type {PlotlyElement | undefined} */
+  let drawn;
+  // Plotly's events miss a turn by touch, so the scene itself is asked.
+  const cameraNow = () => drawn?._fullLayout.scene._scene?.getCamera() ?? FIRST_CAMERA;
   /** @type {PointerEvent | undefined} */
   let press;
 
   /**
    * @param {Mesh} mesh
    * @param {Sketch[]} grasps
+   * @param {PlotlyCamera} camera
    */
-  async function draw(mesh, grasps) {
+  async function draw(mesh, grasps, camera) {
     // With these ranges and ratios, the camera's units are the mesh's.
     const axes = { xaxis: AXIS, yaxis: AXIS, zaxis: AXIS, aspectratio: { x: 2, y: 2, z: 2 } };
     const layout = {
@@ -124,12 +141,7 @@ export function viewer(pick) {
       showlegend: false,
     };
     const config = { displayModeBar: false, responsive: true };
-    const drawn = await Plotly.react(plot, tracesOf(mesh, grasps), layout, config);
-    if (isListening) return;
-    isListening = true;
-    drawn.on("plotly_relayout", (change) => {
-      camera = structuredClone(change["scene.camera"] ?? camera);
-    });
+    drawn = await Plotly.react(plot, tracesOf(mesh, grasps), layout, config);
   }
 
   /**
@@ -139,16 +151,16 @@ export function viewer(pick) {
   async function show(item, gripper = "") {
     const path = objectPath(item, "mesh", { gripper });
     if (path === wanted) return;
-    if (item.name !== name) camera = FIRST_CAMERA;
-    [wanted, name] = [path, item.name];
+    wanted = path;
     element.ariaBusy = "true";
     note.textContent = "Building the mesh…";
     try {
       const [answer] = await Promise.all([deliver(path, {}), loadPlotly()]);
       if (path !== wanted) return;
       const mesh = /** @type {Mesh & {grasps: Sketch[], note: string}} */ (answer);
-      await draw(mesh, mesh.grasps);
       plot.hidden = false;
+      await draw(mesh, mesh.grasps, item.name === drawnName ? cameraNow() : FIRST_CAMERA);
+      drawnName = item.name;
       note.textContent = `${mesh.note} Drag to turn it.`;
     } catch (error) {
       if (path !== wanted) return;
@@ -164,7 +176,7 @@ export function viewer(pick) {
     if (moved === undefined || moved > CLICK_SLACK || event.button) return;
     const { left, top, width, height } = plot.getBoundingClientRect();
     const [right, down] = [event.clientX - left - width / 2, event.clientY - top - height / 2];
-    pick?.(sightLine(camera, (2 * right) / height, (-2 * down) / height));
+    pick?.(sightLine(cameraNow(), (2 * right) / height, (-2 * down) / height));
   });
   return { element, show };
 }
