@@ -3,23 +3,33 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from gam_recognition import _core
 from gam_recognition.base.pixels import Array
+from gam_recognition.base.records import joined
 from gam_recognition.base.stopwatch import Stopwatch
 from gam_recognition.geometry.transforms import apply
 from gam_recognition.model.frame import Frame
 from gam_recognition.model.joints import REVOLUTE, Joint
 from gam_recognition.model.matches import FrameMatches, LinkagePlacement, State
 from gam_recognition.model.model import Model
-from gam_recognition.parts.depth_scene import FROM_BEHIND, HIDDEN, REFUTED, SEEN, DepthScene
+from gam_recognition.parts.depth_scene import (
+    FROM_BEHIND,
+    HIDDEN,
+    REFUTED,
+    SEEN,
+    UNMEASURED,
+    DepthScene,
+)
 from gam_recognition.scoring.outline import outline_of_meshes
 
 NEAR, FAR = (3, 2, 1.5, 1, 1), (10, 7, 5, 3, 2, 1.5, 1, 1)
 """The leeways of a fit's rounds, from a start that is good or rough."""
-_JUDGED, _CELLS = 500, 14
+_JUDGED, _CELLS, _MIN_CONTOURS = 500, 14, 25
 
 
 @dataclass(frozen=True)
@@ -27,6 +37,8 @@ class LinkageOptions:
     points: int = 500
     """Surfels of each part in a fit. Half as many contours join them."""
     part_score: float = 0.5
+    followed_score: float = 0.4
+    """The same for a part that is near where it was in the last frame."""
     min_seen: float = 0.03
     """The share of a part's surfels, for it to be found."""
     roots: int = 3
@@ -72,12 +84,15 @@ class LinkageSearch:
         self, scene: DepthScene, known: Sequence[LinkagePlacement]
     ) -> list[LinkagePlacement]:
         """Each large part is sought everywhere, and the others along their joints from it."""
-        contours = scene.contours(None, self._options.scene_contours)
-        found = [
-            self._fitted(scene, start, FAR[2:])
-            for root in self._roots
-            for start in scene.core.search(self._linkage, root, contours, 4)
-        ]
+        contours = scene.contours(None, 10**5)
+        found = self._candidates(scene, contours)
+        # A near miss, such as a laptop on its lid, tells where a closer look pays.
+        likely = [own for own in found if own.score > 0.7 * self._min_score]
+        likely = [own for own in likely if not any(self._meet(own, other) for other in known)]
+        if likely:
+            tree = cKDTree(self._cloud(max(likely, key=_evidence)))
+            near = tree.query(contours["position"])[0] < 0.5 * self._sizes.max()
+            found += self._candidates(scene, contours[near][::-1])
         kept = list(known)
         for own in sorted(found, key=_evidence, reverse=True):
             # Only the parts together tell which way round a plain one lies.
@@ -90,8 +105,18 @@ class LinkageSearch:
                 kept.append(own)
         return [self._outlined(scene, own) for own in kept[len(known) :]]
 
+    def _candidates(self, scene: DepthScene, contours: Array) -> list[LinkagePlacement]:
+        is_print, most = contours["polarity"] != 0, self._options.scene_contours // 2
+        some = joined([contours[is_print][:most], contours[~is_print][:most]])
+        return [
+            self._fitted(scene, start, FAR[2:])
+            for root in self._roots
+            for start in scene.core.search(self._linkage, root, some, 4)
+        ]
+
     def follow(self, scene: DepthScene, last: LinkagePlacement) -> LinkagePlacement | None:
-        best = self._fitted(scene, onward(last.state, last.before or last.state), NEAR)
+        fitted = partial(self._fitted, scene, leeways=NEAR, is_followed=True)
+        best = fitted(onward(last.state, last.before or last.state))
         if not best.found.all() or _evidence(best) < 0.9 * _evidence(last):
             rough = scene.core.fit(self._linkage, last.state, FAR, self._options.points // 2).state
             held = int(np.argmax(best.scores * best.seen))
@@ -99,7 +124,7 @@ class LinkageSearch:
                 rough,
                 *(scene.core.sweep(self._linkage, own, held) for own in (rough, best.state)),
             ]
-            best = max([best, *(self._fitted(scene, own, NEAR) for own in starts)], key=_evidence)
+            best = max([best, *map(fitted, starts)], key=_evidence)
         if best.score < self._min_score:
             return None
         best.before = last.state
@@ -109,7 +134,7 @@ class LinkageSearch:
         return self._outlined(scene, best)
 
     def _fitted(
-        self, scene: DepthScene, start: State, leeways: Sequence[float]
+        self, scene: DepthScene, start: State, leeways: Sequence[float], is_followed: bool = False
     ) -> LinkagePlacement:
         options, fit = (
             self._options,
@@ -117,8 +142,9 @@ class LinkageSearch:
         )
         state = (fit.state[0].copy(), fit.state[1].copy())
         poses = self._linkage.poses(state)
-        scores, seen = self._verified(scene, state, poses)
-        found = (scores >= options.part_score) & (seen >= options.min_seen)
+        scores, seen = self._verified(scene, state, poses, is_followed)
+        least = options.followed_score if is_followed else options.part_score
+        found = (scores >= least) & (seen >= options.min_seen)
         covariance = options.redundancy * np.linalg.inv(fit.information)
         sigmas: list[float | None] = []
         for joint, position, variance in zip(
@@ -138,7 +164,7 @@ class LinkageSearch:
         )
 
     def _verified(
-        self, scene: DepthScene, state: State, poses: Sequence[Array]
+        self, scene: DepthScene, state: State, poses: Sequence[Array], is_followed: bool
     ) -> tuple[Array, Array]:
         """For each part, its score and the share of it that is seen."""
         verdicts = [own[:2] for own in scene.core.judge_all(self._linkage, state, _JUDGED)]
@@ -152,30 +178,28 @@ class LinkageSearch:
         cells = [((own - low) * (_CELLS / span)).astype(int) @ (1, _CELLS + 1) for own in pixels]
         covered = np.zeros((_CELLS + 1) ** 2, bool)
         for own, (surfels, _) in zip(cells, verdicts, strict=True):
-            covered[own[(surfels == SEEN) | (surfels == FROM_BEHIND)]] = True
+            covered[own[(surfels == SEEN) | (surfels >= FROM_BEHIND)]] = True
         scores, shares = [], []
         for own, (surfels, contours) in zip(cells, verdicts, strict=True):
             # What the object hides of itself is no loss.
             hidden = np.count_nonzero((surfels == HIDDEN) & ~covered[own])
-            counts, edges = np.bincount(surfels, minlength=5), np.bincount(contours, minlength=4)
-            counts[SEEN] += counts[FROM_BEHIND] // 4
+            counts, edges = np.bincount(surfels, minlength=6), np.bincount(contours, minlength=4)
+            # A back or an outline alone cannot find a part, but they do show where it has gone.
+            counts[SEEN] += counts[FROM_BEHIND] // (1 if is_followed else 4)
+            if is_followed and edges[SEEN] > edges[REFUTED] + edges[HIDDEN] + _MIN_CONTOURS:
+                counts[SEEN] += counts[UNMEASURED] // 2
             surface = counts[SEEN] / (counts[SEEN] + 3 * counts[REFUTED] + 0.5 * hidden + 2)
             outline = (edges[SEEN] + 3) / (edges[SEEN] + 1.5 * edges[REFUTED] + 5)
             scores.append(surface * outline**0.7)
             shares.append((counts[SEEN] + 1e-3 * counts[REFUTED]) / len(surfels))
         return np.array(scores), np.array(shares)
 
+    def _cloud(self, own: LinkagePlacement) -> Array:
+        pairs = zip(own.poses, self._points, strict=True)
+        return np.concatenate([apply(pose, points[:40]) for pose, points in pairs])
+
     def _meet(self, first: LinkagePlacement, second: LinkagePlacement) -> bool:
-        ours, theirs = (
-            np.concatenate(
-                [
-                    apply(pose, points[:40])
-                    for pose, points in zip(own.poses, self._points, strict=True)
-                ]
-            )
-            for own in (first, second)
-        )
-        gaps = np.linalg.norm(ours[:, None] - theirs, axis=2).min(axis=1)
+        gaps = np.linalg.norm(self._cloud(first)[:, None] - self._cloud(second), axis=2).min(axis=1)
         return bool(np.mean(gaps < 0.25 * self._sizes.max()) > 0.25)
 
     def _outlined(self, scene: DepthScene, own: LinkagePlacement) -> LinkagePlacement:
@@ -205,7 +229,7 @@ class LinkageMatcher:
             found = [now for last in own if (now := search.follow(scene, last))]
             # While there is none, a search in every frame would fall behind the camera.
             every = self._options.search_every if found else 3
-            if not track or len(found) < len(own) or (self._frames + index) % every == 0:
+            if not track or len(found) < len(own) or (self._frames + index) % every == 1:
                 found += search.search(scene, found)
             self._followed += [own for own in found if own.outline]
         watch.lap("linkages")
