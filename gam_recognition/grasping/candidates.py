@@ -1,5 +1,6 @@
 """Possible grasps, before the surroundings are known."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
@@ -24,6 +25,7 @@ class Candidates:
     contacts: Array
     """Midway between the two points that the fingers press, or under the cup."""
     widths: Array
+    openings: Array
     bites: Array
     """How far the tip passes the contact."""
     quality: Array
@@ -46,17 +48,27 @@ class Candidates:
     def grasps(self, gripper: Gripper, scores: Array) -> tuple[Grasp, ...]:
         frames = np.tile(np.eye(4), (len(self), 1, 1))
         frames[:, :3, :3], frames[:, :3, 3] = self.axes.swapaxes(1, 2), self.tips
-        numbers = np.column_stack([self.widths, openings(gripper, self.widths), scores]).tolist()
+        numbers = np.column_stack([self.widths, self.openings, scores]).tolist()
         return tuple(
             Grasp(gripper.kind, frame, width, opening, gripper.approach, score)
             for frame, (width, opening, score) in zip(frames, numbers, strict=True)
         )
 
 
-def openings(gripper: Gripper, widths: Array) -> Array:
-    if isinstance(gripper, ParallelGripper):
-        return np.minimum(widths + 2 * gripper.play, gripper.opening)
-    return np.zeros_like(widths)
+def joined(parts: Sequence[Candidates]) -> Candidates:
+    none = Candidates(np.zeros((0, 3, 3)), np.zeros((0, 3)), *np.zeros((4, 0)))
+    columns = ([getattr(p, own.name) for p in (none, *parts)] for own in fields(Candidates))
+    return Candidates(*map(np.concatenate, columns))
+
+
+def openings(gripper: ParallelGripper, widths: Array) -> Array:
+    return np.minimum(widths + 2 * max(gripper.play, gripper.least_play), gripper.opening)
+
+
+def cramped(found: Candidates, gripper: ParallelGripper) -> Candidates:
+    """The same grasps for little room: less open, and less deep."""
+    narrow = np.minimum(found.widths + 2 * gripper.least_play, found.openings)
+    return replace(found, openings=narrow, bites=np.minimum(found.bites, 2 * LEAST_BITE))
 
 
 def axes_of(closing: Array, approach: Array) -> Array:

@@ -44,6 +44,8 @@ class ParallelGripper(_Tool):
     palm_thickness: float = 0.06
     play: float = 0.012
     """The gap that each finger leaves to the object on the way in, if the opening allows."""
+    least_play: float = 0.006
+    """The same, where neighbours leave no more."""
 
     @property
     def reach(self) -> float:

@@ -13,7 +13,7 @@ import numpy as np
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.planes import heights
 from gam_recognition.geometry.transforms import apply
-from gam_recognition.grasping.candidates import MARGIN, Candidates, openings
+from gam_recognition.grasping.candidates import MARGIN, Candidates
 from gam_recognition.grasping.depth_view import FAR, Body, DepthView, nearest_within
 from gam_recognition.grasping.grippers import Gripper, ParallelGripper
 from gam_recognition.model.result import Box
@@ -72,7 +72,7 @@ def room_over(table: Array, found: Candidates, gripper: Gripper) -> Array:
     x, y, z = (found.axes.reshape(-1, 3) @ table[:3]).reshape(-1, 3).T
     width, thickness = _tip_size(gripper)
     if isinstance(gripper, ParallelGripper):
-        span = openings(gripper, found.widths) + 2 * thickness
+        span = found.openings + 2 * thickness
         tips = (abs(x) * width + abs(y) * span) / 2
     else:
         tips = np.hypot(x, y) * width / 2
@@ -84,7 +84,7 @@ class Obstacles:
     def __init__(
         self, view: DepthView, body: Body, gripper: Gripper, neighbours: Sequence[Box]
     ) -> None:
-        self._view, self._body, self._gripper = view, body, gripper
+        self._view, self._body = view, body
         self._tips, self._palm = _balls(gripper)
         distance, is_hole = float(body.centre[2]), view.depth >= FAR
         extent = np.ptp(body.points, axis=0)
@@ -136,6 +136,6 @@ class Obstacles:
 
     def _placed(self, balls: _Balls, found: Candidates) -> Array:
         axes = found.axes.astype(np.float32)
-        spans = openings(self._gripper, found.widths).astype(np.float32)[:, None] * axes[:, 1]
+        spans = found.openings.astype(np.float32)[:, None] * axes[:, 1]
         starts = found.tips.astype(np.float32)[:, None]
         return starts + balls.centres @ axes + balls.sides[:, None] * spans[:, None]

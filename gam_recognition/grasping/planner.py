@@ -10,7 +10,14 @@ from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.mesh import Mesh
 from gam_recognition.geometry.symmetry import EqualPoses
 from gam_recognition.grasping import ranking
-from gam_recognition.grasping.candidates import LEAST_BITE, MARGIN, Candidates, spread_out
+from gam_recognition.grasping.candidates import (
+    LEAST_BITE,
+    MARGIN,
+    Candidates,
+    cramped,
+    joined,
+    spread_out,
+)
 from gam_recognition.grasping.depth_view import Body, DepthView
 from gam_recognition.grasping.grippers import Gripper, ParallelGripper
 from gam_recognition.grasping.meshes import rigid_mesh
@@ -123,17 +130,18 @@ class GraspPlanner:
         found = found[(found.axes[:, 2] @ sight > 0) & (found.axes[:, 2] @ body.up < 0.1)]
         if not len(found):
             raise _NoGraspError("it can only be grasped from a side that the camera does not see")
-        is_pinch = isinstance(self._gripper, ParallelGripper)
+        gripper = self._gripper
         if body.table is not None:
-            room = room_over(body.table, found, self._gripper)
-            if is_pinch:
+            room = room_over(body.table, found, gripper)
+            if isinstance(gripper, ParallelGripper):
                 descent = np.maximum(-found.axes[:, 2] @ body.up, 1e-6)
-                spare = room - MARGIN - self._gripper.accuracy
+                spare = room - MARGIN - gripper.accuracy
                 found = replace(found, bites=np.minimum(found.bites, spare / descent))
             else:  # A cup may take a sheet that lies on the table.
                 found = found[room > -MARGIN]
-        if is_pinch:
+        if isinstance(gripper, ParallelGripper):
             found = found[found.bites >= LEAST_BITE]
+            found = joined([found, cramped(found, gripper)])
         if not len(found):
             raise _NoGraspError("the gripper would hit the table")
         return found

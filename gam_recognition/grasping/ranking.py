@@ -8,7 +8,7 @@ from scipy.special import erf
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.depth import depth_noise
 from gam_recognition.geometry.planes import heights
-from gam_recognition.grasping.candidates import FULL_BITE, Candidates, openings
+from gam_recognition.grasping.candidates import FULL_BITE, Candidates
 from gam_recognition.grasping.depth_view import Body
 from gam_recognition.grasping.grippers import Gripper, ParallelGripper
 from gam_recognition.model.result import Detection
@@ -39,7 +39,7 @@ def tolerance(found: Candidates, gripper: Gripper, covariance: Array) -> Array:
 
     if not isinstance(gripper, ParallelGripper):
         return within(gripper.diameter / 2, 0) * within(gripper.diameter / 2, 1)
-    play = (openings(gripper, found.widths) - found.widths) / 2
+    play = (found.openings - found.widths) / 2
     depth = 0.6 + 0.4 * np.sqrt(found.bites.clip(0) / FULL_BITE)
     return within(play, 1) * within(gripper.finger_width / 2, 0) * within(found.bites, 2) * depth
 

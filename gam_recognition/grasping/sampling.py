@@ -1,7 +1,5 @@
 """Grasps on a mesh, in the object's frame. Nothing here trusts the sign of a normal."""
 
-from collections.abc import Sequence
-from dataclasses import fields
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -16,16 +14,18 @@ from gam_recognition.grasping.candidates import (
     Candidates,
     across,
     axes_of,
+    joined,
     openings,
     spread_out,
 )
 from gam_recognition.grasping.grippers import Gripper, ParallelGripper, SuctionCup
 from gam_recognition.grasping.suction import seals
 
-_SEEDS, _PAIRS, _CUPS, _APPROACHES = 1500, 300, 600, 16
+_SEEDS, _CENTRAL_PAIRS, _OTHER_PAIRS, _CUPS, _APPROACHES = 2400, 150, 500, 600, 16
 _FRICTION_CONE = np.radians(22)
 _SOFTNESS = 0.002
 """Metres within which the surface counts as touching a finger."""
+_LEAN = np.tan(np.radians(7))
 _FULL_AREA = 1.5e-4
 """Square metres of contact beyond which a finger holds no better."""
 
@@ -41,26 +41,21 @@ def candidates_on(mesh: Mesh, gripper: Gripper) -> Candidates:
     return known[gripper]
 
 
-def _joined(parts: Sequence[Candidates]) -> Candidates:
-    none = Candidates(np.zeros((0, 3, 3)), np.zeros((0, 3)), *np.zeros((3, 0)))
-    columns = ([getattr(p, own.name) for p in (none, *parts)] for own in fields(Candidates))
-    return Candidates(*map(np.concatenate, columns))
-
-
 def _surface(mesh: Mesh) -> tuple[Array, Array, float]:
     """Points, normals, and the area for which each stands."""
     points, normals = mesh.samples["position"].astype(float), mesh.samples["normal"].astype(float)
     area = np.linalg.norm(face_normals(mesh.vertices, mesh.faces), axis=1).sum() / 2
     if mesh.is_hull:  # Its faces show the grid in which it was carved.
-        around = points[cKDTree(points).query(points, 24)[1]]
-        around -= around.mean(axis=1, keepdims=True)
-        normals = np.linalg.eigh(around.swapaxes(1, 2) @ around)[1][..., 0]
+        around = normals[cKDTree(points).query(points, 24)[1]]
+        cosines = np.einsum("nkc,nc->nk", around, normals)
+        normals = np.einsum("nk,nkc->nc", np.sign(cosines) * (abs(cosines) > 0.7), around)
+        normals /= np.linalg.norm(normals, axis=1, keepdims=True)
     return points, normals, float(area) / len(points)
 
 
 def _cups(mesh: Mesh, cup: SuctionCup) -> Candidates:
     points, normals, _ = _surface(mesh)
-    return _joined(
+    return joined(
         [
             seals(points, points[chunk], sign * normals[chunk], cup)
             for chunk in np.array_split(np.arange(min(_CUPS, len(points))), 12)
@@ -72,18 +67,18 @@ def _cups(mesh: Mesh, cup: SuctionCup) -> Candidates:
 def _pinches(mesh: Mesh, gripper: ParallelGripper) -> Candidates:
     points, normals, area = _surface(mesh)
     centres, lines, widths, alignment = _opposite_pairs(points, normals, area, gripper)
-    # Half of the pairs lie as near to the centre of mass as they can, and the rest anywhere.
+    # Some pairs lie as near to the centre of mass as they can, and the rest anywhere.
     offsets = np.linalg.norm(np.cross(centres - points.mean(axis=0), lines), axis=1)
     squares = (lines[:, :, None] * lines[:, None]).reshape(-1, 9)
     places = np.column_stack([centres, 0.02 * squares, widths])
     chosen = [
-        order[spread_out(places[order], apart, _PAIRS // 2)]
-        for order, apart in (
-            (np.argsort(offsets - 0.02 * alignment, kind="stable"), 0.004),
-            (np.arange(len(offsets)), max(0.004, mesh.radius / 8)),
+        order[spread_out(places[order], apart, most)]
+        for order, apart, most in (
+            (np.argsort(offsets - 0.02 * alignment, kind="stable"), 0.004, _CENTRAL_PAIRS),
+            (np.arange(len(offsets)), max(0.004, mesh.radius / 12), _OTHER_PAIRS),
         )
     ]
-    return _joined(
+    return joined(
         [
             _around(points, area, centres[n], lines[n], widths[n], alignment[n], gripper)
             for n in np.union1d(*chosen)
@@ -97,7 +92,7 @@ def _opposite_pairs(
     """The centres, directions and lengths of lines that meet the surface squarely at both ends."""
     found, squares = [], np.square(points).sum(axis=1)
     least = np.cos(_FRICTION_CONE)
-    for seeds in np.array_split(np.arange(min(_SEEDS, len(points))), 15):
+    for seeds in np.array_split(np.arange(min(_SEEDS, len(points))), 24):
         starts, lines = points[seeds], normals[seeds]
         along = lines @ points.T - np.sum(lines * starts, axis=1)[:, None]
         beside = squares + squares[seeds, None] - 2 * starts @ points.T - along**2
@@ -131,23 +126,32 @@ def _around(
     y = offsets @ line
     beyond = abs(y) - width / 2
 
-    def seen(chosen: Array, side: float) -> Array:
-        """For each approach, the z of those points, or infinity outside a strip of that width."""
+    def strip(chosen: Array, side: float) -> tuple[Array, Array]:
+        """For each approach, those points' x, and their z or infinity outside that width."""
         own = offsets[chosen].T
-        return np.where(abs(axes[:, 0] @ own) < side / 2, approaches @ own, np.inf)
+        x = axes[:, 0] @ own
+        return x, np.where(abs(x) < side / 2, approaches @ own, np.inf)
 
-    outer = openings(gripper, np.array(width)) / 2 + gripper.finger_thickness + MARGIN
-    fingers = seen((beyond > _SOFTNESS) & (abs(y) < outer), gripper.finger_width + 2 * MARGIN)
+    outer = openings(gripper, np.array(width)) / 2 + gripper.finger_thickness + 2 * MARGIN
+    aside = (beyond > _SOFTNESS) & (abs(y) < outer)
+    x, z = strip(aside, gripper.finger_width + 2 * MARGIN)
+    # A face may lean or curve a little under a finger. What stands out more is in its way.
+    allowed = np.minimum(_SOFTNESS + _LEAN * np.hypot(x, z), 2 * MARGIN)
+    fingers = np.where(beyond[aside] > allowed, z, np.inf)
     thickness, breadth = gripper.palm
-    palm = seen(np.flatnonzero(abs(y) < breadth / 2 + MARGIN)[:2500], thickness + 2 * MARGIN)
+    _, palm = strip(np.flatnonzero(abs(y) < breadth / 2 + MARGIN)[:2000], thickness + 2 * MARGIN)
     bites = np.minimum(
         fingers.min(axis=1, initial=np.inf) - MARGIN,
         palm.min(axis=1, initial=np.inf) + gripper.reach - 2 * MARGIN,
     ).clip(max=FULL_BITE)
-    pads = (seen((abs(beyond) < _SOFTNESS) & (s * y > 0), gripper.finger_width) for s in (1, -1))
-    touched = np.min([(abs(z) < gripper.finger_width / 2).sum(axis=1) for z in pads], axis=0)
+    passed = np.where(z < bites[:, None], y[aside], 0)
+    low, high = passed.min(axis=1, initial=-width / 2), passed.max(axis=1, initial=width / 2)
+    widths = high - low
+
+    pads = (strip((abs(beyond) < _SOFTNESS) & (s * y > 0), gripper.finger_width) for s in (1, -1))
+    touched = np.min([(abs(z) < gripper.finger_width / 2).sum(axis=1) for _, z in pads], axis=0)
     quality = (0.5 + 0.5 * alignment) * np.sqrt(np.minimum(touched * area / _FULL_AREA, 1))
-    found = Candidates(
-        axes, np.tile(centre, (_APPROACHES, 1)), np.full(_APPROACHES, width), bites, quality
-    )
-    return found[(bites >= LEAST_BITE) & (touched > 0)]
+    quality /= 1 + (widths - width) / (4 * MARGIN)
+    contacts = centre + np.outer((low + high) / 2, line)
+    found = Candidates(axes, contacts, widths, openings(gripper, widths), bites, quality)
+    return found[(bites >= LEAST_BITE) & (touched > 0) & (widths < gripper.opening - 2 * MARGIN)]

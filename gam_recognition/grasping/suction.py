@@ -35,5 +35,5 @@ def seals(
     room, _ = closed(radius + MARGIN, radius + 3 * MARGIN)
     quality = (1 - 0.5 * sag / give) * (0.4 + 0.6 * room**2)
     widths = np.full(len(contacts), cup.diameter)
-    found = Candidates(axes, contacts, widths, np.zeros(len(contacts)), quality)
+    found = Candidates(axes, contacts, widths, 0 * widths, 0 * widths, quality)
     return found[(lip == 1) & ~in_the_way.any(axis=1)]

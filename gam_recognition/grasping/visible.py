@@ -10,6 +10,7 @@ from gam_recognition.grasping.candidates import (
     Candidates,
     across,
     axes_of,
+    openings,
     spread_out,
 )
 from gam_recognition.grasping.grippers import Gripper, ParallelGripper, SuctionCup
@@ -79,4 +80,5 @@ def _pinches(points: Array, up: Array, gripper: ParallelGripper) -> Candidates:
     contacts = centre + np.einsum("nk,nkc->nc", local, axes[turn])
     bites = np.minimum(levels - heights.max() + gripper.reach - 2 * MARGIN, FULL_BITE)
     quality = _TRUST * (1 - 0.6 * slopes / _MAX_SLOPE)
-    return Candidates(axes[turn], contacts, (low + high).astype(float), bites, quality)
+    widths = (low + high).astype(float)
+    return Candidates(axes[turn], contacts, widths, openings(gripper, widths), bites, quality)

@@ -1,0 +1,35 @@
+"""Picks in MuJoCo, through the nodes: 17 things that are taught from captures, 204 attempts."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from photo_sets import PhotoSets
+from report import figure
+
+_EXAMPLE = Path(__file__).parents[1] / "examples/pick/simulate.py"
+
+
+def report(attempts: list[dict[str, Any]]) -> None:
+    def failed(key: str) -> Any:
+        return np.array([own[key] != [own["wanted"]] for own in attempts])
+
+    ours, simple = failed("lifted"), failed("top_down")
+    cluttered = np.array([own["cluttered"] for own in attempts])
+    for name, chosen, least in (("alone", ~cluttered, 0.95), ("in clutter", cluttered, 0.85)):
+        note = f"of {chosen.sum()}; top-down at the mask's centre: {1 - simple[chosen].mean():.3f}"
+        figure(f"lifted and held, {name}", 1 - ours[chosen].mean(), least=least, note=note)
+    wrong = [bool(set(own["lifted"]) - {own["wanted"]}) for own in attempts]
+    figure("lifted a wrong object", np.mean(wrong), most=0.01)
+    figure("failures", ours.sum(), most=simple.sum() / 2, note=f"top-down: {simple.sum()}")
+    for own in np.array(attempts)[ours]:
+        print(f"  {own['wanted']}: {own['why'] or 'the grasp did not hold'}")
+
+
+def run(data: PhotoSets) -> None:
+    command = [sys.executable, str(_EXAMPLE), "--scenes", "102", "--json"]
+    lines = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines()
+    report([json.loads(line) for line in lines])
