@@ -116,8 +116,12 @@ class DepthView:
         table = self._table(points[:: 1 + len(points) // 600], inside)
         if table is not None:
             raised = own & (self.heights(table) > self.noise)
-            if raised.sum() > max(0.3 * len(points), _MIN_POINTS):  # Else it lies flat.
-                own, points = raised, self._points(raised)
+            if raised.sum() <= max(0.3 * len(points), _MIN_POINTS):
+                # It lies flat, so depth cannot tell it from the table within its outline's rim.
+                raised = own & (nearest_within(canvas, 1) > 0)
+            if raised.sum() < _MIN_POINTS:
+                return None
+            own, points = raised, self._points(raised)
         return Body(points, nearest_within(np.where(own, self.depth, FAR), _RIM), 1.0, table)
 
     def _table(self, points: Array, inside: Array) -> Array | None:

@@ -86,8 +86,10 @@ class GraspPlanner:
         body = view.body(detection, mesh) if detection.box else None
         if body is None:
             cause = detection.no_pose_reason
-            raise _NoGraspError("it has no usable depth" + (cause and f", and no pose: {cause}"))
-        found = self._over_table(self._candidates(detection, body, mesh), body)
+            raise _NoGraspError(
+                "depth shows too little of it" + (cause and f", and it has no pose: {cause}")
+            )
+        found = self._over_table(self._candidates(detection, body, mesh, view), body)
         free_axes = self._equal[detection.object].free_axes if mesh else []
         covariance = ranking.surface_covariance(detection, body, free_axes)
         scores = ranking.stability(found, body) * ranking.on_top(body)
@@ -107,14 +109,16 @@ class GraspPlanner:
         best = free[spread_out(_places(found[free]), 0.01, MAX_GRASPS)]
         return _upright(found[best]).grasps(self._gripper, (scores * wishes)[best])
 
-    def _candidates(self, detection: Detection, body: Body, mesh: Mesh | None) -> Candidates:
+    def _candidates(
+        self, detection: Detection, body: Body, mesh: Mesh | None, view: DepthView
+    ) -> Candidates:
         gripper = self._gripper
         if mesh and detection.pose:
             # The same of all equal poses, so that it does not matter which was reported.
             pose = self._equal[detection.object].nearest(detection.pose.matrix[None], np.eye(3))[0]
             found = candidates_on(mesh, gripper).moved(pose)
         else:
-            found = candidates_in(body.points, body.up, gripper)
+            found = candidates_in(body, view.camera.focal, gripper)
         if len(found):
             return found
         where = "it" if mesh else "what is visible of it"

@@ -54,10 +54,10 @@ def _surface(mesh: Mesh) -> tuple[Array, Array, float]:
 
 
 def _cups(mesh: Mesh, cup: SuctionCup) -> Candidates:
-    points, normals, _ = _surface(mesh)
+    points, normals, area = _surface(mesh)
     return joined(
         [
-            seals(points, points[chunk], sign * normals[chunk], cup)
+            seals(points, points[chunk], sign * normals[chunk], cup, area)
             for chunk in np.array_split(np.arange(min(_CUPS, len(points))), 12)
             for sign in (1, -1)
         ]

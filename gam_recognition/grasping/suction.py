@@ -10,12 +10,21 @@ _SECTORS = 8
 
 
 def seals(
-    points: Array, contacts: Array, approaches: Array, cup: SuctionCup, noise: float = 0
+    points: Array,
+    contacts: Array,
+    approaches: Array,
+    cup: SuctionCup,
+    area: float,
+    noise: float = 0,
 ) -> Candidates:
-    """Those of the contacts at which the lip lies on the surface all around."""
+    """Those of the contacts at which the lip lies on the surface all around.
+
+    Each point stands for that `area`, and may be off by the `noise`.
+    """
     axes = axes_of(across(approaches), approaches)
     x, y, z = (
-        (axes[:, k] @ points.T - np.sum(axes[:, k] * contacts, axis=1)[:, None]) for k in range(3)
+        (axes[:, k] @ points.T - np.sum(axes[:, k] * contacts, axis=1)[:, None]).astype(np.float32)
+        for k in range(3)
     )
     radii, radius, give = np.sqrt(x * x + y * y), cup.diameter / 2, cup.give + noise
     in_the_way = (radii < radius + MARGIN) & (z < -give)
@@ -31,8 +40,11 @@ def seals(
         counts = np.bincount(row, minlength=len(contacts))
         return filled[:, :_SECTORS].mean(axis=1), sums / np.maximum(counts, 1)
 
-    lip, sag = closed(0.8 * radius, radius + MARGIN)
-    room, _ = closed(radius + MARGIN, radius + 3 * MARGIN)
+    # A ring is wide enough for each sector to hold a few points.
+    ring = max(MARGIN, 3 * area * _SECTORS / (np.pi * cup.diameter))
+    rim = 0.9 * radius + noise
+    lip, sag = closed(rim, rim + ring)
+    room, _ = closed(rim + ring, rim + 2 * ring + MARGIN)
     quality = (1 - 0.5 * sag / give) * (0.4 + 0.6 * room**2)
     widths = np.full(len(contacts), cup.diameter)
     found = Candidates(axes, contacts, widths, 0 * widths, 0 * widths, quality)
