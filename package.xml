@@ -5,7 +5,7 @@
   <version>0.2.0</version>
   <description>
     Teach a robot an object from a few photos, a scan or a mesh, and find it in a cluttered camera
-    stream: outlines, poses, grasp points and moving parts, without training or a GPU.
+    stream: outlines, poses, grasps and moving parts, without training or a GPU.
   </description>
   <maintainer email="maintainers@example.org">gam_recognition maintainers</maintainer>
   <license>Apache-2.0</license>

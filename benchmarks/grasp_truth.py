@@ -29,7 +29,9 @@ def _boxes(grasp: gam.Grasp, gripper: gam.ParallelGripper) -> Array:
 def touched(grasp: gam.Grasp, gripper: gam.ParallelGripper, points: Array) -> int:
     """How many of the points the open gripper runs into."""
     local, boxes = apply(np.linalg.inv(grasp.frame), points)[:, None], _boxes(grasp, gripper)
-    return int(((local > boxes[:, 0]) & (local < boxes[:, 1])).all(axis=2).any(axis=1).sum())
+    return int(
+        (np.minimum(local - boxes[:, 0], boxes[:, 1] - local).min(axis=2).max(axis=1) > 0).sum()
+    )
 
 
 def encloses(grasp: gam.Grasp, gripper: gam.ParallelGripper, surface: Array) -> bool:

@@ -121,7 +121,7 @@ class Obstacles:
         tips, palm = self._placed(self._tips, found), self._placed(self._palm, found)
         (at, seen), (palm_at, palm_seen) = self._view.locate(tips), self._view.locate(palm)
         z, palm_z = tips[..., 2] + self._tips.radius, palm[..., 2] + _PALM_BALL
-        hits = (seen & (z > self._near_tips[at])).any(axis=1)
+        hits: Array = np.asarray((seen & (z > self._near_tips[at])).any(axis=1))
         hits |= (palm_seen & (palm_z > self._near_palm[palm_at])).any(axis=1)
         hidden = seen & (tips[..., 2] > self._body.front.ravel()[at])
         rows, behind = np.nonzero(hidden & ~hits[:, None])[0], tips[hidden & ~hits[:, None]]

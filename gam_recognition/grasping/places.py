@@ -8,7 +8,7 @@ from gam_recognition.geometry.depth import depth_noise
 from gam_recognition.geometry.planes import heights
 from gam_recognition.grasping.depth_view import FAR, Body, DepthView, nearest_within
 
-_SEEN_THROUGH, _PLAIN_VIEW = 0.3, 0.9
+_IN_IMAGE, _SEEN_THROUGH, _PLAIN_VIEW = 0.2, 0.3, 0.9
 """Shares of the object's points."""
 _THICKNESS = 0.015
 """Metres that an object is taken to go on behind its visible side, if no table says more."""
@@ -26,7 +26,7 @@ def is_seen_through(view: DepthView, points: Array) -> bool:
     at, in_view = view.locate(points)
     depth = nearest_within(view.depth, 2).ravel()[at]
     behind = (depth < FAR) & (depth > points[:, 2] + 2 * depth_noise(points[:, 2]))
-    return bool((in_view & behind).mean() > _SEEN_THROUGH)
+    return bool((in_view & behind).sum() > _SEEN_THROUGH * in_view.sum())
 
 
 def is_in_plain_view(view: DepthView, points: Array) -> bool:
@@ -35,10 +35,10 @@ def is_in_plain_view(view: DepthView, points: Array) -> bool:
     depth = view.depth.ravel()[at]
     is_measured = in_view & (depth < FAR)
     hidden = is_measured & (depth < points[:, 2] - 1.5 * depth_noise(points[:, 2]))
-    return bool(is_measured.mean() > 0.7 and 1 - hidden.mean() > _PLAIN_VIEW)
+    return bool(is_measured.mean() > 0.5 and hidden.sum() < (1 - _PLAIN_VIEW) * is_measured.sum())
 
 
 def is_in_image(camera: Camera, points: Array) -> bool:
     pixels = Camera(camera.size, camera.matrix).project(points)
     inside = (points[:, 2] > 0) & (pixels >= 0).all(axis=1) & (pixels < camera.size).all(axis=1)
-    return bool(inside.mean() > 0.5)
+    return bool(inside.mean() > _IN_IMAGE)

@@ -176,9 +176,9 @@ def _free(found: Candidates, order: Array, obstacles: Obstacles) -> tuple[Array,
     rest = order[first:]
     # Ever more thinly down the ranks, since the best tend to be blocked by the same neighbour.
     ranks = np.unique((np.linspace(0, 1, second, endpoint=False) ** 2 * len(rest)).astype(int))
-    free, clearances, blocked, unseen = [], [], 0, 0
+    free, clearances, blocked, unseen = list[Array](), [], 0, 0
     for batch in (order[:first], rest[ranks[: len(rest)]]):
-        if len(batch) and sum(map(len, free)) < MAX_GRASPS:
+        if len(batch) and sum(own.size for own in free) < MAX_GRASPS:
             hits, unknown, clearance = obstacles.check(found[batch])
             free.append(batch[~hits & ~unknown])
             clearances.append(clearance[~hits & ~unknown])

@@ -7,6 +7,7 @@ from gam_recognition.grasping.candidates import MARGIN, Candidates, across, axes
 from gam_recognition.grasping.grippers import SuctionCup
 
 _SECTORS = 8
+_DIRECTIONS = np.array([(np.cos(a), np.sin(a)) for a in np.linspace(0, 2 * np.pi, 48, False)])
 
 
 def seals(
@@ -48,4 +49,10 @@ def seals(
     quality = (1 - 0.5 * sag / give) * (0.4 + 0.6 * room**2)
     widths = np.full(len(contacts), cup.diameter)
     found = Candidates(axes, contacts, widths, 0 * widths, 0 * widths, quality)
-    return found[(lip == 1) & ~in_the_way.any(axis=1)]
+    is_good = (lip == 1) & ~in_the_way.any(axis=1)
+    # Each sector may hold a point although the lip hangs over a straight edge.
+    for row in np.flatnonzero(is_good):
+        under = (radii[row] < rim + 2 * ring) & (abs(z[row]) < give)
+        reaches = (_DIRECTIONS @ [x[row, under], y[row, under]]).max(axis=1)
+        is_good[row] = reaches.min() > radius
+    return found[is_good]

@@ -42,8 +42,11 @@ def candidates_in(body: Body, focal: float, gripper: Gripper) -> Candidates:
 
 
 def _cups(body: Body, focal: float, cup: SuctionCup) -> Candidates:
-    """Near the middle. A few of the other points are enough to keep the palm off them."""
-    points = body.points[np.argsort(np.square(body.points - body.centre).sum(axis=1))]
+    """Over the middle. A few of the other points are enough to keep the palm off them."""
+    offsets = body.points - body.centre
+    heights = offsets @ body.up
+    levers = np.square(offsets).sum(axis=1) - heights**2
+    points = body.points[np.argsort(levers + (heights.max() - heights) ** 2 / 9)]
     inner, outer = points[:_NEAR], points[_NEAR:]
     points = np.concatenate([inner, outer[:: 1 + len(outer) // 300]])
     seeds = inner[spread_out(inner, cup.diameter / 2, _CUPS)]

@@ -7,7 +7,7 @@ import numpy as np
 
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.transforms import apply
-from gam_recognition.model.joints import Axis
+from gam_recognition.model.joints import REVOLUTE, Axis
 from gam_recognition.model.result import Detection, JointPosition, Pose
 
 
@@ -53,6 +53,8 @@ def unplaced(found: Detection, reason: str) -> Detection:
         no_grasp_reason=reason if found.grasps else found.no_grasp_reason,
         grasp_points=tuple(replace(point, frame=None) for point in found.grasp_points),
         parts=tuple(replace(part, frame=None) for part in found.parts),
-        # The axis also says that a slide is in metres.
-        joints=tuple(j for j in found.joints if j.axis is None),
+        # Without its axis, a slide in metres would be read as pixels.
+        joints=tuple(
+            replace(j, axis=None) for j in found.joints if j.type == REVOLUTE or not j.axis
+        ),
     )

@@ -60,7 +60,8 @@ class _Look:
         return DepthView(camera, depth) if camera and depth is not None else None
 
     def body(self, found: Detection) -> Body | None:
-        return self.depth and self.depth.body(found, rigid_mesh(self.models[found.object]))
+        mesh = rigid_mesh(self.models[found.object])
+        return self.depth.body(found, mesh) if self.depth else None
 
     def solid(self, found: Detection) -> Solid:
         model, to_fixed = self.models[found.object], self.viewpoint.from_camera

@@ -59,7 +59,10 @@ class Instance:
     """Of its centre, in the fixed frame."""
     radius: float = 0.0
     """In metres, if it has a place."""
+    sighted: Array | None = None
+    """The pixel of its centre when it was placed."""
     in_view: bool = True
+    """Unless the camera has turned away from it."""
 
     def seen_from(self, camera: Camera, camera_from_target: Array) -> None:
         """Move its last sighting to where its place is now."""
@@ -69,7 +72,9 @@ class Instance:
         if np.hypot(*point[:2]) < _MAX_RAY * point[2]:
             centre, reach = camera.project(point)[0], self.radius * camera.focal / point[2]
         self.last = replace(self.last, centre=centre, reach=reach)
-        self.in_view = bool((centre >= 0).all() and (centre < camera.size).all())
+        # What has left the view of a still camera is gone, as on a conveyor.
+        is_still = self.sighted is not None and np.linalg.norm(centre - self.sighted) < reach / 4
+        self.in_view = bool(is_still or ((centre >= 0).all() and (centre < camera.size).all()))
         if not self.in_view:
             self.velocity = np.zeros(2)
 
@@ -139,7 +144,7 @@ class Identities:
             else:
                 continue
             own.place = apply(pose, camera.lift(own.last.centre, np.array([distance]))[0])
-            own.radius = own.last.reach * distance / camera.focal
+            own.radius, own.sighted = own.last.reach * distance / camera.focal, own.last.centre
 
     def recall(self, name: str, number: int, place: Array | None, radius: float) -> None:
         """Take over an id of an earlier run, for the object at that place."""

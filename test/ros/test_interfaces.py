@@ -5,11 +5,18 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 import yaml
 from ament_index_python.packages import get_package_prefix, get_package_share_directory
+from rclpy.serialization import deserialize_message, serialize_message
 
+from gam_recognition.geometry.symmetry import Symmetry
 from gam_recognition.io.bag_writer import typestore
+from gam_recognition.model.joints import Axis
+from gam_recognition.model.result import Detection, JointPosition, Result
+from gam_recognition.msg import Detections
+from gam_recognition.nodes import conversions
 from gam_recognition.nodes.parameters import NODES
 
 SHARE = Path(get_package_share_directory("gam_recognition"))
@@ -71,3 +78,18 @@ def test_the_parameter_file_has_every_default_and_description():
             parameter.name: parameter.default for parameter in own
         }
         assert all(f"# {parameter.description}" in text for parameter in own)
+
+
+def test_joints_and_symmetries_survive_a_message():
+    joints = (
+        JointPosition(
+            "lid", "revolute", "a", "b", 0.5, True, None, 0.01, Axis((1, 2, 3), (0, 0, 1))
+        ),
+        JointPosition("tray", "prismatic", "a", "c", 12, False, 0.0, reading=0.0, unit="bar"),
+    )
+    outline, symmetry = (np.array([(0, 0), (9, 0), (9, 9)]),), (Symmetry((0, 0, 1), (1, 0, 0), 2),)
+    found = Detection("box", 0, 1, (0, 0, 10, 10), outline, joints=joints, symmetry=symmetry)
+    fields = conversions.detections({}, Result((found,), (20, 20), (), (), {}, {}), [], "")
+    wire = serialize_message(conversions.to_message(Detections, fields))
+    back = conversions.detection_from(deserialize_message(wire, Detections).detections[0])
+    assert (back.joints, back.symmetry) == (joints, symmetry)
