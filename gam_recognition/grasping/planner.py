@@ -10,7 +10,14 @@ from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.mesh import Mesh
 from gam_recognition.geometry.symmetry import EqualPoses
 from gam_recognition.grasping import ranking
-from gam_recognition.grasping.candidates import LEAST_BITE, MARGIN, Candidates, spread_out
+from gam_recognition.grasping.candidates import (
+    LEAST_BITE,
+    MARGIN,
+    Candidates,
+    cramped,
+    joined,
+    spread_out,
+)
 from gam_recognition.grasping.depth_view import Body, DepthView
 from gam_recognition.grasping.grippers import Gripper, ParallelGripper
 from gam_recognition.grasping.meshes import rigid_mesh
@@ -79,8 +86,10 @@ class GraspPlanner:
         body = view.body(detection, mesh) if detection.box else None
         if body is None:
             cause = detection.no_pose_reason
-            raise _NoGraspError("it has no usable depth" + (cause and f", and no pose: {cause}"))
-        found = self._over_table(self._candidates(detection, body, mesh), body)
+            raise _NoGraspError(
+                "depth shows too little of it" + (cause and f", and it has no pose: {cause}")
+            )
+        found = self._over_table(self._candidates(detection, body, mesh, view), body)
         free_axes = self._equal[detection.object].free_axes if mesh else []
         covariance = ranking.surface_covariance(detection, body, free_axes)
         scores = ranking.stability(found, body) * ranking.on_top(body)
@@ -100,14 +109,16 @@ class GraspPlanner:
         best = free[spread_out(_places(found[free]), 0.01, MAX_GRASPS)]
         return _upright(found[best]).grasps(self._gripper, (scores * wishes)[best])
 
-    def _candidates(self, detection: Detection, body: Body, mesh: Mesh | None) -> Candidates:
+    def _candidates(
+        self, detection: Detection, body: Body, mesh: Mesh | None, view: DepthView
+    ) -> Candidates:
         gripper = self._gripper
         if mesh and detection.pose:
             # The same of all equal poses, so that it does not matter which was reported.
             pose = self._equal[detection.object].nearest(detection.pose.matrix[None], np.eye(3))[0]
             found = candidates_on(mesh, gripper).moved(pose)
         else:
-            found = candidates_in(body.points, body.up, gripper)
+            found = candidates_in(body, view.camera.focal, gripper)
         if len(found):
             return found
         where = "it" if mesh else "what is visible of it"
@@ -123,17 +134,18 @@ class GraspPlanner:
         found = found[(found.axes[:, 2] @ sight > 0) & (found.axes[:, 2] @ body.up < 0.1)]
         if not len(found):
             raise _NoGraspError("it can only be grasped from a side that the camera does not see")
-        is_pinch = isinstance(self._gripper, ParallelGripper)
+        gripper = self._gripper
         if body.table is not None:
-            room = room_over(body.table, found, self._gripper)
-            if is_pinch:
+            room = room_over(body.table, found, gripper)
+            if isinstance(gripper, ParallelGripper):
                 descent = np.maximum(-found.axes[:, 2] @ body.up, 1e-6)
-                spare = room - MARGIN - self._gripper.accuracy
+                spare = room - MARGIN - gripper.accuracy
                 found = replace(found, bites=np.minimum(found.bites, spare / descent))
             else:  # A cup may take a sheet that lies on the table.
                 found = found[room > -MARGIN]
-        if is_pinch:
+        if isinstance(gripper, ParallelGripper):
             found = found[found.bites >= LEAST_BITE]
+            found = joined([found, cramped(found, gripper)])
         if not len(found):
             raise _NoGraspError("the gripper would hit the table")
         return found
@@ -164,9 +176,9 @@ def _free(found: Candidates, order: Array, obstacles: Obstacles) -> tuple[Array,
     rest = order[first:]
     # Ever more thinly down the ranks, since the best tend to be blocked by the same neighbour.
     ranks = np.unique((np.linspace(0, 1, second, endpoint=False) ** 2 * len(rest)).astype(int))
-    free, clearances, blocked, unseen = [], [], 0, 0
+    free, clearances, blocked, unseen = list[Array](), [], 0, 0
     for batch in (order[:first], rest[ranks[: len(rest)]]):
-        if len(batch) and sum(map(len, free)) < MAX_GRASPS:
+        if len(batch) and sum(own.size for own in free) < MAX_GRASPS:
             hits, unknown, clearance = obstacles.check(found[batch])
             free.append(batch[~hits & ~unknown])
             clearances.append(clearance[~hits & ~unknown])
