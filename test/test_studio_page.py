@@ -210,7 +210,7 @@ def test_a_photo_is_marked_and_two_tabs_do_not_overwrite_each_other(open_tab, fo
         tab.drag(view.from_photo(np.array([300, 200])))
     first.confirm("middle", "Mark")
     second.answer("middle", "Mark")
-    second.sees("Leaflet was changed elsewhere")
+    second.sees("The object leaflet was changed elsewhere")
     second.press("Cancel")
     mark = gam.load_model(path).marks[-1]
     assert (mark.name, mark.x, mark.y) == (

@@ -11,9 +11,10 @@ from gam_recognition.base.errors import InputError, pip_advice
 from gam_recognition.cli.console import complain, say
 from gam_recognition.cli.options import add_models, command
 from gam_recognition.cli.ros import require_ros
+from gam_recognition.io.model_folder import locked
 
-_BEHIND_THE_NODES = 10
-"""The niceness beside a live camera, so that watching and teaching take only idle processors."""
+_BEHIND_THE_NODES = 5
+"""The niceness beside a live camera, so that the nodes come before watching and teaching."""
 
 
 def add_commands(commands: Any) -> None:
@@ -64,3 +65,6 @@ def studio(options: argparse.Namespace) -> None:
         if not server.is_private:
             complain("the connection is not encrypted; on a shared network, use an SSH tunnel")
         server.run()
+    # Threads may be in the middle of teaching, and would fail noisily while Python winds down.
+    with locked(options.models):
+        os._exit(0)

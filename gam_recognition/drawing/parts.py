@@ -41,7 +41,9 @@ def draw_linkage(model: Model) -> Array:
             light = 0.35 + 0.65 * abs(seen.normals @ (0.3, 0.4, 0.866))[shown[seen.depth > 0]]
             pen.canvas[shown], nearest[shown] = np.outer(light, colour(number)), seen.depth[shown]
         for part, mesh in zip(model.parts, meshes, strict=True):
-            pen.label(part.name, camera.project(apply(pose, mesh.vertices)).mean(axis=0), WHITE, 0.38)
+            pen.label(
+                part.name, camera.project(apply(pose, mesh.vertices)).mean(axis=0), WHITE, 0.38
+            )
         for name, line in ((j.name, j.line) for j in model.joints if j.line):
             ends = line.point + np.outer((-0.7 * radius, 0.7 * radius), line.direction)
             pen.line(pixels := camera.project(apply(pose, ends)), RED, 2)

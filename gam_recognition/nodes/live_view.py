@@ -93,7 +93,7 @@ class LiveView(ManagedNode):
         outcome: Future[_Done] = Future()
         self._calls.put((call, outcome))
         self._wake.trigger()
-        return outcome.result(_PATIENCE)
+        return outcome.result()
 
     def _answer_calls(self) -> None:
         while not self._calls.empty():

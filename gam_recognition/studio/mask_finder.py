@@ -39,6 +39,10 @@ class MaskFinder:
         self._wake.set()
         return bool(lesson.entries)
 
+    def sees_board(self, lesson: Lesson) -> bool:
+        key, preview = self._preview or (None, None)
+        return bool(preview and preview.on_board and key == _files(lesson))
+
     def adopt(self, lesson: Lesson, model: Model) -> None:
         """Show the masks that teaching ended with, for it improves on the first ones."""
         names = [entry.name for entry in lesson.entries]

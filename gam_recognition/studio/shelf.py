@@ -68,7 +68,7 @@ class Shelf:
     def item(self, name: str, version: str) -> Item:
         item = self.find(name)
         if item is None or item.version != version:
-            raise Conflict(name)
+            raise Conflict(f"The object {name}")
         return item
 
     def add(self, model: Model) -> None:

@@ -29,8 +29,8 @@ class MaskPreview:
         progress: Progress,
     ) -> None:
         cutter = Cutter(inputs, thread_count(0), progress)
-        given, on_board = cutter.camera_poses(board, poses)
-        self._survey = cutter.survey(given, on_board=on_board)
+        given, self.on_board = cutter.camera_poses(board, poses)
+        self._survey = cutter.survey(given, on_board=self.on_board)
         self._given = cutter.masks
         """Those that came with the photos. A box overrules one."""
 

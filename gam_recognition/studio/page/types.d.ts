@@ -84,6 +84,7 @@ interface State {
   forgotten: { key: string; name: string }[];
   trays: Record<TrayName, Tray>;
   masks: { busy: boolean; problem: string };
+  onBoard: boolean;
   job: Job | null;
   /** Null without ROS. */
   nodes: { job: string; node: string; level: string; text: string }[] | null;

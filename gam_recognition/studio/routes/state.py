@@ -20,7 +20,8 @@ def state() -> Json:
     own = workspace()
     # In this order, so that what is reported as finished is also in the answer.
     job = own.jobs.last and asdict(own.jobs.last)
-    is_behind = own.masks.is_behind(Lesson.of(own.trays["teach"]))
+    lesson = Lesson.of(own.trays["teach"])
+    is_behind = own.masks.is_behind(lesson)
     shelf, trays = own.shelf, {name: _tray(Lesson.of(tray)) for name, tray in own.trays.items()}
     return {
         "folder": str(shelf.folder),
@@ -29,6 +30,7 @@ def state() -> Json:
         "forgotten": [{"key": key, "name": path.stem} for key, path in shelf.forgotten().items()],
         "trays": trays,
         "masks": {"busy": is_behind, "problem": "" if is_behind else own.masks.problem},
+        "onBoard": own.masks.sees_board(lesson),
         "job": job,
         "nodes": own.live and in_plain_words(own.live.reports()),
     }

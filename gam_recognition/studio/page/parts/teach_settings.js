@@ -34,12 +34,15 @@ function bind(key, input) {
   };
 }
 
-/** @param {Tray} tray */
-function sizeAdvice({ files, photos, settings }) {
+/**
+ * @param {Tray} tray
+ * @param {boolean} onBoard
+ */
+function sizeAdvice({ files, photos, settings }, onBoard) {
   const has = (/** @type {string} */ role) => files.some((file) => file.role === role);
   const isCalibrated = has("calibration") || photos.some((photo) => photo.hasCamera);
   if (has("mesh")) return "The mesh gives the size.";
-  if (settings.board) return "The board gives the size.";
+  if (onBoard || settings.board) return "The board gives the size.";
   const source = settings.size
     ? "Your measure gives"
     : photos.some((photo) => photo.hasDepth)
@@ -88,11 +91,12 @@ export function teachSettings(chooser) {
   );
 
   /** @param {State} state */
-  function update({ trays: { teach } }) {
+  function update({ trays: { teach }, onBoard }) {
     for (const own of updates) own(teach);
     rigid.hidden = teach.settings.kind === "mechanism";
     unit.hidden = !teach.files.some((file) => file.role === "mesh");
-    redraw(advice, sizeAdvice(teach), () => [sizeAdvice(teach)]);
+    const text = sizeAdvice(teach, onBoard);
+    redraw(advice, text, () => [text]);
   }
   const element = h("div", "stack", field("Name", inputs.name), field("Kind", inputs.kind), rigid);
   return { element, update };
