@@ -11,6 +11,7 @@ from urllib.request import Request, urlopen
 import cv2
 import numpy as np
 import pytest
+import scans
 from browser import studio
 from helpers import camera_records, iou, write_bag
 from PIL import Image
@@ -26,6 +27,7 @@ from gam_recognition.studio.lesson import Lesson
 from gam_recognition.studio.mask_files import read_mask
 from gam_recognition.studio.server import make_app
 from gam_recognition.studio.workspace import Workspace
+from gam_recognition.synthetic import scenes
 from gam_recognition.synthetic.render import sensed_depth
 
 
@@ -212,6 +214,14 @@ def test_a_dropped_mask_is_used_until_a_box_overrules_it(client, sweep):
     assert client.teach("soup") == ""
     (view,) = client.workspace.shelf.items()[0].model.views
     assert iou(view.mask_at((640, 480)) > 0, soup) > 0.8
+
+
+def test_our_board_is_offered_and_noticed(client):
+    assert client.http.get(f"{client.root}api/board").data.startswith(b"%PDF")
+    shots = scans.on_board(scenes.products()[1], 8)
+    for index, shot in enumerate(shots):
+        client.put(f"{index}.png", png(shot.image))
+    assert client.state(lambda state: not state["masks"]["busy"])["onBoard"]
 
 
 def test_a_video_gives_photos_and_takes_them_along(client, photos, tmp_path):
