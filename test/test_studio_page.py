@@ -201,9 +201,10 @@ def test_a_mesh_is_taught_and_marked_where_it_is_clicked(open_tab, folder):
     tab.sees("That is beside the mesh")
 
 
-def test_a_photo_is_marked_and_two_tabs_do_not_overwrite_each_other(open_tab, folder, models):
-    path = gam.save_model(models["leaflet"], folder)
-    view = models["leaflet"].views[0]
+def test_a_photo_is_marked_and_two_tabs_do_not_overwrite_each_other(open_tab, folder):
+    photo = scenes.photograph(scenes.products()[2])[0].image
+    model = gam.mark_point(gam.teach("leaflet", [photo]), "corner", 0, 180, 335)
+    path, view = gam.save_model(model, folder), model.views[0]
     first, second = open_tab("mark"), open_tab("mark")
     for tab in (first, second):
         expect(tab.row("corner")).to_be_visible()
@@ -226,7 +227,7 @@ def test_a_photo_is_marked_and_two_tabs_do_not_overwrite_each_other(open_tab, fo
     expect(first.row("corner")).to_be_visible()
     first.press("Undo the last change")
     expect(first.row("middle")).to_have_count(0)
-    assert gam.load_model(path).version == models["leaflet"].version
+    assert gam.load_model(path).version == model.version
 
 
 def test_a_filmed_mechanism_is_taught_and_its_parts_named_merged_and_deleted(open_tab, folder):
