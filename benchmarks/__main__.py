@@ -27,6 +27,8 @@ SUITES = (
     "verdicts",
     "shapes",
     "mechanisms",
+    "grasps",
+    "picks",
     "pairs",
     "bags",
     "graph",
