@@ -8,11 +8,12 @@ from typing import Any
 
 import cv2
 import numpy as np
+from scipy.spatial.transform import Rotation
 from things import things
 
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.camera import Camera
-from gam_recognition.geometry.transforms import quaternion_of, rigid
+from gam_recognition.geometry.transforms import apply, quaternion_of, rigid
 from gam_recognition.grasping.grippers import ParallelGripper
 from gam_recognition.synthetic.depth_faults import sensed
 
@@ -144,6 +145,21 @@ class Cell:
                 if not self._is_near(name, self.names[:count], gap):
                     break
         self._wait(0.5)
+
+    def heap_up(self) -> None:
+        """Each falls onto those before it, turned by chance."""
+        for name in self.names:
+            turn = Rotation.random(None, self._random).as_matrix()
+            place = np.array([*self._random.uniform(-0.04, 0.04, 2), 0])
+            pose = rigid(turn, place - turn @ self._world.body(name).ipos)
+            pose[2, 3] += 0.002 - apply(pose, np.concatenate(things()[name].pieces))[:, 2].min()
+            self._put(name, pose)
+            while self._is_near(name, [other for other in self.names if other != name], 0.002):
+                pose[2, 3] += 0.005
+                self._put(name, pose)
+            self._state.joint(name).qvel = 0
+            self._wait(0.6)
+        self._wait(1.5)
 
     def _is_near(self, name: str, others: Sequence[str], gap: float) -> bool:
         mujoco.mj_kinematics(self._world, self._state)

@@ -82,7 +82,9 @@ def run(options: argparse.Namespace, photos: Path) -> Iterator[dict[str, Any]]:
     with NodeGraph(settings, nodes=["view_matcher", "gam_scorer"]):
         for number in range(options.scenes):
             for cluttered in (False, True):
-                trial = Trial.of(names, number, options.seed, cluttered=cluttered)
+                trial = Trial.of(
+                    names, number, options.seed, cluttered=cluttered, dropped=options.dropped
+                )
                 if not (number or cluttered):
                     robot.wait_for(names, trial.view, trial.camera)
                 yield {"cluttered": cluttered} | attempt(robot, trial, number)
@@ -93,6 +95,7 @@ def main() -> None:
     parser.add_argument("things", nargs="*", help=f"of {', '.join(things())}; default: all")
     parser.add_argument("--scenes", type=int, default=5, help="of each kind: alone, and in clutter")
     parser.add_argument("--models", type=Path, help="keep the taught models in this folder")
+    parser.add_argument("--dropped", action="store_true", help="in a heap, and with any side up")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--json", action="store_true", help="print a line of JSON an attempt")
     options = parser.parse_args()

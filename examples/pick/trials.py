@@ -48,7 +48,9 @@ class Trial:
     """Where the robot believes it to be."""
 
     @staticmethod
-    def of(names: list[str], number: int, seed: int, *, cluttered: bool) -> "Trial":
+    def of(
+        names: list[str], number: int, seed: int, *, cluttered: bool, dropped: bool = False
+    ) -> "Trial":
         """The things take turns at being wanted, wherever they come to lie."""
         random, wanted = (
             np.random.default_rng([seed, number, cluttered]),
@@ -57,7 +59,10 @@ class Trial:
         others = random.permutation([name for name in names if name != wanted]).tolist()
         present = [wanted, *others[: (_CLUTTER - 1) * cluttered]]
         cell = Cell(random.permutation(present).tolist(), random)
-        cell.lay_out(0.02 if cluttered else 0.08)
+        if dropped:
+            cell.heap_up()
+        else:
+            cell.lay_out(0.02 if cluttered else 0.08)
         distance, tilt, azimuth = random.uniform((0.5, 0, 0), (0.65, np.radians(30), 2 * np.pi))
         camera = looking_at(np.array([0, 0, 0.03]), distance, tilt, azimuth)
         return Trial(wanted, cell, cell.render([camera])[0], camera @ _miscalibration(random))

@@ -83,12 +83,12 @@ class GraspPlanner:
 
     def _plan(self, detection: Detection, view: DepthView, others: list[Box]) -> tuple[Grasp, ...]:
         mesh = self._meshes.get(detection.object) if detection.pose else None
-        body = view.body(detection, mesh) if detection.box else None
-        if body is None:
-            cause = detection.no_pose_reason
+        if detection.box is None:
             raise _NoGraspError(
-                "depth shows too little of it" + (cause and f", and it has no pose: {cause}")
+                f"it has neither usable depth nor a pose: {detection.no_pose_reason}"
             )
+        if (body := view.body(detection, mesh)) is None:
+            raise _NoGraspError("depth shows too little of it")
         found = self._over_table(self._candidates(detection, body, mesh, view), body)
         free_axes = self._equal[detection.object].free_axes if mesh else []
         covariance = ranking.surface_covariance(detection, body, free_axes)
