@@ -40,7 +40,9 @@ def report(attempts: list[dict[str, Any]], *, dropped: bool) -> None:
         note=f"top-down: {simple.sum()}",
     )
     for own in np.array(attempts)[ours]:
-        print(f"  {own['wanted']}: {own['why'] or 'the grasp did not hold'}")
+        print(
+            f"  {own['wanted']}: {own['why'] or 'lifted ' + (', '.join(own['lifted']) or 'nothing')}"
+        )
 
 
 def run(data: PhotoSets) -> None:

@@ -125,7 +125,9 @@ def test_each_refusal_names_its_cause(plan):
         return replace(frame, depth=frame.depth * own)
 
     roof = (block((-0.1, -0.12, 0.08), (0.1, 0.08, 0.09)), at(0, 0))
+    load = (block((0.015, -0.02, 0.01), (0.04, 0.025, 0.04)), at(0, 0))
     for found, cause in (
+        (plan(load), "lies under something"),
         (plan(roof), "lies under something"),
         (plan(gripper=gam.ParallelGripper(0.012)), "opening of 12 mm"),
         (plan(gripper=gam.SuctionCup(0.06)), "cup of 60 mm"),

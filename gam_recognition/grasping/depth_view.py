@@ -1,6 +1,6 @@
 """A frame's depth on a coarse pinhole grid, and what it says of one object."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import cv2
@@ -23,6 +23,8 @@ _RIM = 2
 _AROUND = 0.12
 """Metres beyond an object within which its table is sought."""
 _MIN_POINTS = 12
+_PLUMB = 0.005
+"""Metres beside a point within which another lies over it."""
 
 
 def nearest_within(depth: Array, cells: float) -> Array:
@@ -41,6 +43,8 @@ class Body:
     """The share of it that nothing covers."""
     table: Array | None
     """The plane under it, facing the camera."""
+    cover: Array = field(default_factory=lambda: np.zeros((0, 3)))
+    """Some points of what covers it."""
 
     @cached_property
     def centre(self) -> Array:
@@ -49,6 +53,16 @@ class Body:
     @property
     def up(self) -> Array:
         return -self.centre / np.linalg.norm(self.centre) if self.table is None else self.table[:3]
+
+    @property
+    def loaded(self) -> float:
+        """The share of it that is covered from above, and not just from the camera's side."""
+        if self.table is None or not len(self.cover):
+            return 0.0
+        offsets = self.cover[:, None] - self.points
+        above = offsets @ self.up
+        is_over = (above > 0) & (np.square(offsets).sum(axis=2) - above**2 < _PLUMB**2)
+        return (1 - self.exposed) * float(is_over.any(axis=1).mean())
 
 
 class DepthView:
@@ -91,10 +105,12 @@ class DepthView:
         front = mesh.render(detection.pose.matrix, self.camera.matrix, self.camera.size)[0]
         if not (inside := front > 0).any():
             return None
-        covered = self.depth[inside] < front[inside] - 3 * depth_noise(front[inside])
+        covered = inside & (self.depth < front - 3 * depth_noise(front))
+        cover, exposed = self._points(covered), 1 - float(covered.sum() / inside.sum())
         front = np.where(inside, front, FAR).astype(np.float32)
         table = self._table(points, inside)
-        return Body(points, nearest_within(front, _RIM), 1 - float(covered.mean()), table)
+        cover = cover[:: 1 + len(cover) // 40]
+        return Body(points, nearest_within(front, _RIM), exposed, table, cover)
 
     def _points(self, chosen: Array, step: int = 1) -> Array:
         rows, columns = (step * own for own in np.nonzero(chosen[::step, ::step]))

@@ -32,6 +32,9 @@ MAX_GRASPS = 8
 _BATCHES = (80, 240)
 """How many are checked against the depth: the best, and if few of those are free, some of all."""
 _MIN_SCORE = 0.02
+_MAX_LOAD = 0.08
+"""The share of an object that may lie under others. More would come along, or fall."""
+_BURIED = "it lies under something else"
 _PREFERRED = 0.02
 """Metres from a preferred point at which a grasp loses half of its rank."""
 
@@ -89,6 +92,8 @@ class GraspPlanner:
             )
         if (body := view.body(detection, mesh)) is None:
             raise _NoGraspError("depth shows too little of it")
+        if body.loaded > _MAX_LOAD:
+            raise _NoGraspError(_BURIED)
         found = self._over_table(self._candidates(detection, body, mesh, view), body)
         free_axes = self._equal[detection.object].free_axes if mesh else []
         covariance = ranking.surface_covariance(detection, body, free_axes)
@@ -96,7 +101,7 @@ class GraspPlanner:
         scores *= ranking.tolerance(found, self._gripper, covariance)
         if not (is_good := scores > _MIN_SCORE).any():
             raise _NoGraspError(
-                "it lies under something else"
+                _BURIED
                 if body.exposed < 0.5
                 else "no grasp would hold: each is far off its centre, or too tight for its pose"
             )
