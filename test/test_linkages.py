@@ -1,11 +1,13 @@
 """Joints in space, against the truth of MuJoCo; and URDF, both ways."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
+import cv2
 import furniture
 import numpy as np
 import pytest
-from helpers import LAPTOP
+from helpers import LAPTOP, camera_records, write_bag
 from piles import CAMERA
 
 import gam_recognition as gam
@@ -70,6 +72,20 @@ def test_a_recording_gives_exactly_the_joints(taught, name, kinds, limit):
     assert (np.percentile(errors, 90, axis=0) < (limit, 2, 5)).all()
     assert all(0 < joint.sigma < 0.02 for joint in results[-1].detections[0].joints)
     assert (furniture.joint_errors(detect(model, film[12]), film[12]) < (limit, 2, 5)).all()
+
+
+def test_a_bag_teaches_from_any_of_its_frames_and_without_a_box(gamrec):
+    film = list(furniture.film("door", 24, printed=False, teaching=True))
+    film = film[18:] + film[:18]
+    frames = [SimpleNamespace(image=shot.image, camera=CAMERA) for shot in film]
+    write_bag(Path("bag"), camera_records(frames, depths=[shot.depth for shot in film]))
+    assert gamrec("teach-parts", "door", "bag", "--frame", 6, "--models", "m")[0] == 0
+    shot = shots("door", 5)[3]
+    assert (furniture.joint_errors(detect("m", shot), shot) < (1.5, 2, 6)).all()
+    cv2.imwrite("photo.png", shot.image)
+    assert (
+        "without depth, door cannot be found" in gamrec("detect", "photo.png", "--models", "m")[2]
+    )
 
 
 def test_a_linkage_is_not_found_on_others_nor_without_depth(taught):

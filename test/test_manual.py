@@ -62,7 +62,7 @@ def test_commands_programs_and_links(page, user_files, gamrec, models, tmp_path)
         for words in (shlex.split(line, comments=True) for line in block.splitlines()):
             if words[0] == "gamrec" and words[1] in ("run", "replay", "studio"):
                 # They run until they are ended, and have tests of their own.
-                make_parser().parse_args(words[1:])
+                make_parser(words[1:]).parse_args(words[1:])
             elif words[0] == "gamrec":
                 status, _, errors = gamrec(*words[1:])
                 assert status == 0, (words, errors)

@@ -105,6 +105,7 @@ class Batch:
             except InputError as error:
                 self._fail(error)
         check_output(options.video, Kind.VIDEO, [source.name for source in self.sources])
+        self._need_depth = ", ".join(model.name for model in models if model.is_spatial)
         self.surfaces = {model.name: own for model in models if (own := model.root.surface)}
         self.recognizer = Recognizer(
             models,
@@ -165,6 +166,8 @@ class Batch:
                     self._warn(
                         problem and problem + ("" if frame.camera else "; give --camera for poses")
                     )
+                if self._need_depth and frame.depth is None:
+                    self._warn(f"without depth, {self._need_depth} cannot be found")
                 yield frame, result, tracked
         except InputError as error:
             self._fail(

@@ -17,6 +17,5 @@ def add_commands(commands: Any) -> None:
 
 
 def board(options: argparse.Namespace) -> None:
-    """Make a sheet of markers, on which photos from any camera give a model in metres."""
     write_page(options.file, draw_board(), DOTS_PER_INCH, Kind.BOARD)
     say(f"Wrote {options.file}. Print it at 100%, and check its width with a ruler.")

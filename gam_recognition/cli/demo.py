@@ -36,7 +36,6 @@ def add_commands(commands: Any) -> None:
 
 
 def demo(options: argparse.Namespace) -> None:
-    """Teach rendered objects, and stream a scene of them through the real nodes."""
     require_ros()
     if not 1 <= options.frames <= 3000:
         raise InputError("--frames takes 1 to 3000")

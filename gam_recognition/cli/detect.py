@@ -36,7 +36,6 @@ def add_commands(commands: Any) -> None:
 
 
 def detect(options: argparse.Namespace) -> int:
-    """Find the taught objects in images, videos or bags."""
     batch = Batch(options, options.sources, gripper=options.gripper, prefer=options.prefer)
     for frame, result, _ in batch.results():
         say(json.dumps(_as_json(frame, result)) if options.json else _as_text(frame, result))

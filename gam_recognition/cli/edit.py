@@ -57,7 +57,6 @@ def add_commands(commands: Any) -> None:
 
 
 def edit(options: argparse.Namespace) -> None:
-    """Mark grasp points, name parts and joints, or mend a mechanism, without teaching again."""
     changes = ("grasp", "remove_grasp", "rename", "widen", "merge", "delete", "reading")
     if not any(getattr(options, change) for change in changes):
         raise InputError("nothing to do; see gamrec edit --help")

@@ -61,7 +61,6 @@ def add_commands(commands: Any) -> None:
 
 
 def evaluate(options: argparse.Namespace) -> int:
-    """Measure recognition on a recording, against the truth if there is one."""
     minima = {
         name: least for name in _MINIMA if (least := getattr(options, f"min_{name}")) is not None
     }

@@ -30,7 +30,6 @@ def add_commands(commands: Any) -> None:
 
 
 def export(options: argparse.Namespace) -> None:
-    """Write a model's mesh or its URDF, in the frame of its poses."""
     if not (options.mesh or options.urdf):
         raise InputError("give --mesh or --urdf")
     model = load_model(options.model)

@@ -31,7 +31,6 @@ def add_commands(commands: Any) -> None:
 
 
 def inspect(options: argparse.Namespace) -> None:
-    """Show what was learned, as text and as a picture."""
     model = load_model(options.model)
     check_output(options.picture, Kind.MODEL_PICTURE, [options.model])
     if options.masks:

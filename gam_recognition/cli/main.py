@@ -4,22 +4,11 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from typing import NoReturn
 
 from gam_recognition.base.errors import InputError
-from gam_recognition.cli import (
-    board,
-    demo,
-    detect,
-    edit,
-    evaluate,
-    export,
-    inspect,
-    match,
-    ros,
-    studio,
-    teach,
-)
+from gam_recognition.cli.commands import COMMANDS, modules_for
 from gam_recognition.cli.console import BAD_INPUT, complain
 from gam_recognition.cli.start import INTERRUPTED
 
@@ -29,18 +18,20 @@ class _Parser(argparse.ArgumentParser):
         self.exit(BAD_INPUT, f"{self.prog}: {message} (see --help)\n")
 
 
-def make_parser() -> argparse.ArgumentParser:
+def make_parser(words: Sequence[str]) -> argparse.ArgumentParser:
     parser = _Parser(prog="gamrec", description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (teach, studio, board, detect, evaluate, inspect, edit, export, match, ros, demo):
-        module.add_commands(commands)
+    for name, (_, summary) in COMMANDS.items():
+        commands.add_parser(name, help=summary, description=summary)
+    for module in modules_for(words):
+        import_module(module).add_commands(commands)
     return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     # A launch file appends these; rclpy reads them from the process's own arguments.
-    options = make_parser().parse_args(
+    options = make_parser(words).parse_args(
         words[: words.index("--ros-args")] if "--ros-args" in words else words
     )
     try:

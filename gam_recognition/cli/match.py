@@ -42,7 +42,6 @@ def add_commands(commands: Any) -> None:
 
 
 def match(options: argparse.Namespace) -> None:
-    """Match two images with SIFT, without a ratio test, and filter the matches through GAMs."""
     check_output(options.picture, Kind.MATCH_PICTURE, (options.first, options.second))
     images = [to_bgr(read_image(path)) for path in (options.first, options.second)]
     (first, ours), (second, theirs) = (_features(image) for image in images)

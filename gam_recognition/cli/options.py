@@ -13,10 +13,7 @@ from gam_recognition.io.sources import SourceOptions
 def command(
     commands: Any, name: str, run: Callable[[argparse.Namespace], int | None]
 ) -> argparse.ArgumentParser:
-    """Its help is the docstring of `run`."""
-    parser = commands.add_parser(
-        name, help=(run.__doc__ or "").splitlines()[0], description=run.__doc__
-    )
+    parser = commands.choices[name]
     parser.set_defaults(run=run)
     return parser
 

@@ -59,7 +59,6 @@ def require_ros() -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    """Start the four nodes, where there is no `ros2 launch`."""
     require_ros()
     from gam_recognition.nodes.graph import NodeGraph
 
@@ -101,7 +100,6 @@ def run(options: argparse.Namespace) -> None:
 
 
 def replay(options: argparse.Namespace) -> None:
-    """Send every frame through the running nodes on `image`, each when the last is answered."""
     require_ros()
     from gam_recognition.nodes.graph import NodeGraph
     from gam_recognition.nodes.player import Player

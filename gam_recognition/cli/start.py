@@ -2,19 +2,22 @@
 
 import os
 import signal
+import sys
 from importlib import import_module
+
+from gam_recognition.cli.commands import modules_for
 
 INTERRUPTED = 130
 
 
-def start(module: str) -> int:
-    """Run the `main` of a module."""
+def start(module: str, *others: str) -> int:
+    """Run the `main` of a module, which will need the `others`."""
     # An exception would not do: compiled modules turn it into an ImportError.
     before = signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))
-    main = import_module(module).main
+    first, *_ = map(import_module, (module, *others))
     signal.signal(signal.SIGINT, before)
-    return main()
+    return first.main()
 
 
 def gamrec() -> int:
-    return start("gam_recognition.cli.main")
+    return start("gam_recognition.cli.main", *modules_for(sys.argv[1:]))

@@ -38,7 +38,6 @@ def add_commands(commands: Any) -> None:
 
 
 def studio(options: argparse.Namespace) -> None:
-    """Teach and check objects on a page in the browser."""
     if not options.image and (options.camera_info or options.depth or options.namespace):
         raise InputError("--camera-info, --depth and --namespace need --image")
     if not 0 <= options.port <= 65535:

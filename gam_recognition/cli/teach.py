@@ -124,7 +124,6 @@ def add_commands(commands: Any) -> None:
 
 
 def teach(options: argparse.Namespace) -> None:
-    """Learn an object from photos of it, from its mesh, or from both."""
     if not options.mesh and (options.mesh_unit or not options.sources):
         raise InputError(
             "--mesh-unit needs --mesh" if options.sources else "give photos or a --mesh"
@@ -163,7 +162,6 @@ def teach(options: argparse.Namespace) -> None:
 
 
 def teach_parts(options: argparse.Namespace) -> None:
-    """Learn a flat shape, or the parts and joints of a mechanism."""
     check_writable(options.models, options.name, force=options.force)
     if options.image.suffix.lower() == ".urdf":
         if options.examples:
