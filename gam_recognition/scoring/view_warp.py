@@ -50,10 +50,11 @@ class ViewWarp:
         """Of the frame, for each pixel of the copy."""
         self.pixels += np.indices(self.size).T @ linear.T
         last = np.subtract(size_of(image), 1)
-        self.in_frame = self.inner & ((self.pixels >= 0) & (self.pixels <= last)).all(axis=2)
+        x, y = cv2.split(self.pixels)
+        self.in_frame = self.inner & (x >= 0) & (y >= 0) & (x <= last[0]) & (y <= last[1])
 
-        self._low = self.pixels.reshape(-1, 2).min(axis=0).clip(0, last).astype(int)
-        high = self.pixels.reshape(-1, 2).max(axis=0).clip(0, last).astype(int) + 1
+        self._low = np.clip([x.min(), y.min()], 0, last).astype(int)
+        high = np.clip([x.max(), y.max()], 0, last).astype(int) + 1
         crop = image[self._low[1] : high[1], self._low[0] : high[0]]
         small = shrink(crop, scale / zoom)
         self._sizes = size_of(crop), size_of(small)
@@ -100,7 +101,8 @@ def _bends(points: Array, shifts: Array, weights: Array, size: Size) -> Array:
     """A shift for each pixel, by an affine fit to those around each knot of a grid."""
     counts = np.maximum(np.array(size) // _KNOT_SPACING, 2)
     knots = ((np.indices(counts).T + 0.5) / counts * size - 0.5).reshape(-1, 2)
-    near = weights / (cdist(knots, points, "sqeuclidean") + _SOFTNESS**2) ** 3
+    squares = cdist(knots, points, "sqeuclidean") + _SOFTNESS**2
+    near = weights / (squares * squares * squares)
     near /= near.sum(axis=1, keepdims=True)
     rows = np.column_stack([points, np.ones(len(points)), shifts])
     sums = (near @ (rows[:, :3, None] * rows[:, None]).reshape(-1, 15)).reshape(-1, 3, 5)
