@@ -1,5 +1,6 @@
 """Joints in space, against the truth of MuJoCo; and URDF, both ways."""
 
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -95,6 +96,12 @@ def test_a_linkage_is_not_found_on_others_nor_without_depth(taught):
     assert ours.detect(shots("lamp", 1)[0].image, CAMERA).detections == ()
 
 
+def test_a_mono_camera_finds_what_was_taught_in_colour(taught):
+    shot = shots("lamp", 3)[1]
+    grey = replace(shot, image=cv2.cvtColor(shot.image, cv2.COLOR_BGR2GRAY))
+    assert (furniture.joint_errors(detect(taught / "lamp.gam", grey), shot) < (1, 2, 5)).all()
+
+
 def test_a_grasp_point_moves_with_its_part(taught):
     model, film = gam.load_model(taught / "drawer.gam"), shots("drawer", 4)
     handle = model.parts[1].surface
@@ -109,7 +116,7 @@ def test_a_grasp_point_moves_with_its_part(taught):
 @pytest.mark.parametrize("name", ["lamp", "drawer"])
 def test_the_exported_urdf_moves_like_the_original_and_can_be_taught(taught, name, gamrec):
     assert gamrec("export", taught / f"{name}.gam", "--urdf", "a.urdf", "--mesh", "a.ply")[0] == 0
-    assert gamrec("inspect", taught / f"{name}.gam", "--picture", "a.png")[0] == 0
+    assert gamrec("inspect", taught / f"{name}.gam", "--json", "--picture", "a.png")[0] == 0
     shot = shots(name, 3)[1]
     assert_moves_alike(detect(taught / f"{name}.gam", shot).detections[0], "a.urdf", 1e-5)
     model, again = (

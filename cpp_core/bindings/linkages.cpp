@@ -20,6 +20,8 @@ DepthFrame make_frame(const Array<uint8_t>& image, const Array<float>& depth,
           "expected a BGR image of the depth's size");
   frame.colour.resize(pixels.width, pixels.height);
   std::copy_n(pixels.pixels, 3 * frame.colour.pixels.size(), frame.colour.pixels[0].data());
+  frame.is_grey = std::all_of(frame.colour.pixels.begin(), frame.colour.pixels.end(),
+                              [](const auto& own) { return own.minCoeff() == own.maxCoeff(); });
   return frame;
 }
 

@@ -122,7 +122,7 @@ Verdict judge(const DepthFrame& frame, const Eigen::Isometry3f& pose, const Surf
   if (seen->facing < 0) return seen->behind > -kThin ? Verdict::kFromBehind : Verdict::kUnknown;
   if (seen->behind < -tolerance) return Verdict::kHidden;
   const bool is_other =
-      surfel.colour.x() >= 0 &&
+      surfel.colour.x() >= 0 && !frame.is_grey &&
       has_other_colour(
           surfel.colour,
           frame.colour.row(int(seen->pixel.y() + 0.5f))[int(seen->pixel.x() + 0.5f)].cast<float>());

@@ -10,6 +10,7 @@ struct DepthFrame {
   Pinhole camera;
   Plane<float> depth;  ///< Metres; 0 where there is none.
   Plane<Eigen::Matrix<uint8_t, 3, 1>> colour;
+  bool is_grey = false;
 };
 
 struct Surfel {

@@ -9,6 +9,7 @@ from gam_recognition import _core
 from gam_recognition.base.pixels import Array, to_bgr
 from gam_recognition.base.records import joined, records
 from gam_recognition.geometry.depth import depth_noise
+from gam_recognition.geometry.mesh import UNKNOWN_COLOUR
 from gam_recognition.matching.pinhole import PinholeFrame
 from gam_recognition.model.frame import Frame
 from gam_recognition.model.shape import load_scene, values_at
@@ -82,6 +83,8 @@ class DepthScene:
         pixels = pixels[np.random.default_rng(1).permutation(len(pixels))[:most]]
         points, normals, exists = self._surface(pixels, pixels)
         colours = values_at(cv2.blur(self.image, (3, 3)), pixels)
+        if not np.ptp(colours, axis=1).any():
+            colours[:] = UNKNOWN_COLOUR
         return records(_core.SAMPLE, position=points, normal=normals, colour=colours)[exists]
 
     def contours(self, mask: Array | None, most: int) -> Array:

@@ -116,7 +116,9 @@ def summarise(model: Model) -> Summary:
 def as_json(model: Model) -> dict[str, Any]:
     """docs/teaching.md describes the keys."""
     summary, surface, mesh = summarise(model), model.root.surface, model.root.mesh
-    poses = [None] * len(summary.views) if surface is None else surface.view_poses
+    poses = (
+        [None] * len(summary.views) if surface is None or model.has_parts else surface.view_poses
+    )
     return {
         "name": model.name,
         "verdict": summary.verdict,
