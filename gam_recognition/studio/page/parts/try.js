@@ -59,7 +59,9 @@ export function tryPart() {
     const names = goodItems(current()).map((item) => item.name);
     const missed = names.filter((name) => found?.every((own) => own.object !== name));
     stamp = frame?.stamp ?? "";
-    redraw(liveFound, found, () => (found ? foundList(found) : []));
+    // Figures that change with every frame cannot be read, and cost the browser a layout each.
+    const moment = [found?.map((own) => own.object).sort(), Math.floor(performance.now() / 1000)];
+    redraw(liveFound, moment, () => (found ? foundList(found) : []));
     redraw(liveMissed, missed, () => liveMissList(missed, keepFrame));
   });
   const [picture, job, gripper] = [tryPicture(), progress("try"), gripperChoice()];

@@ -1,10 +1,10 @@
-// The live camera. It asks for frames only while it is in view, and five times a second at most.
+// The live camera. It asks for frames only while it is in view, and four times a second at most.
 
 import { ask, pause } from "../api.js";
 import { h, sentence } from "../dom.js";
 import { pad } from "./pad.js";
 
-const PERIOD_MS = 200;
+const PERIOD_MS = 250;
 
 /** @param {(frame: LiveFrame | undefined) => void} changed */
 export function camera(changed = () => {}) {
