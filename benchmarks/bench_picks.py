@@ -40,9 +40,8 @@ def report(attempts: list[dict[str, Any]], *, dropped: bool) -> None:
         note=f"top-down: {simple.sum()}",
     )
     for own in np.array(attempts)[ours]:
-        print(
-            f"  {own['wanted']}: {own['why'] or 'lifted ' + (', '.join(own['lifted']) or 'nothing')}"
-        )
+        lifted = "lifted " + (", ".join(own["lifted"]) or "nothing")
+        print(f"  {own['wanted']}: {own['why'] or lifted}")
 
 
 def run(data: PhotoSets) -> None:

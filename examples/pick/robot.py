@@ -87,8 +87,8 @@ class Robot:
     ) -> tuple[Any, list[Any]]:
         """The action's result, and the object's detections in the last frame.
 
-        The camera is triggered once the last frame is through, so that a slow computer gets the
-        same answers.
+        The camera is triggered once the last frame is through, so that a slow computer drops
+        none.
         """
         random = np.random.default_rng(seed)
         goal = self._send(self._find, FindObject.Goal(object=name, need_grasp=True, timeout=600.0))
