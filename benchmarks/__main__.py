@@ -32,6 +32,7 @@ SUITES = (
     "pairs",
     "bags",
     "graph",
+    "studio",
 )
 ON_REQUEST = ("soak",)
 

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from mechanism_cases import axis_errors
-from piles import CAMERA, sensed
+from piles import CAMERA
 
 import gam_recognition as gam
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.transforms import rigid
+from gam_recognition.synthetic.depth_faults import sensed
 from gam_recognition.synthetic.render import Viewpoint
 from gam_recognition.synthetic.textures import label, tablecloth
 

@@ -10,6 +10,7 @@ import numpy as np
 import gam_recognition as gam
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.transforms import rigid
+from gam_recognition.synthetic.depth_faults import sensed
 from gam_recognition.synthetic.solids import SOLIDS, mesh_of
 from gam_recognition.teaching.meshes import prepare_mesh
 
@@ -51,21 +52,6 @@ def _world(name: str, random: np.random.Generator) -> str:
       <camera pos="{place}" euler="{np.degrees(tilt)} 0 0" fovy="{field}"/>
       <geom type="plane" size="1 1 1" rgba="{words([*random.uniform(0.2, 0.7, 3), 1])}"/>
       {walls}{bodies}</worldbody></mujoco>"""
-
-
-def sensed(depth: Array, random: np.random.Generator) -> Array:
-    """Noise in patches that grows with the distance, ragged rims, and holes at steep steps."""
-
-    def patches(side: int) -> Array:
-        return cv2.resize(
-            random.standard_normal((480 // side, 640 // side), np.float32), (640, 480)
-        )
-
-    y, x = np.mgrid[:480, :640].astype(np.float32)
-    depth = cv2.remap(depth, x + patches(4), y + patches(4), cv2.INTER_NEAREST)
-    steep = (abs(cv2.Laplacian(depth, -1)) > 0.015) & (patches(8) > -0.3)
-    depth += 0.004 * depth**2 * (patches(4) + 0.5 * patches(1))
-    return np.rint(1000 * np.where(steep | (patches(10) > 1.6), 0, depth)).astype(np.uint16)
 
 
 def pile(name: str, seed: int) -> Pile:

@@ -19,7 +19,7 @@ from gam_recognition.teaching.key_views import choose_key_views
 from gam_recognition.teaching.photos import teach
 
 
-class _Lazy(Sequence[Any]):
+class Lazy(Sequence[Any]):
     """Photos are read when they are needed, for a hundred large ones would fill the memory."""
 
     def __init__(self, count: int, read: Callable[[int], Any]) -> None:
@@ -124,16 +124,16 @@ class Photos:
         masks: Masks = mask
         if not is_method(mask):
             paths = [companion(Path(mask), photo, "mask") for photo in names]
-            masks = _Lazy(count, lambda index: read_image(paths[index]))
+            masks = Lazy(count, lambda index: read_image(paths[index]))
         with_depth = size is None and self.has_depth
         return teach(
             name,
-            _Lazy(count, lambda index: frame(index).image),
+            Lazy(count, lambda index: frame(index).image),
             masks,
-            camera=_Lazy(count, lambda index: frame(index).camera)
+            camera=Lazy(count, lambda index: frame(index).camera)
             if count and frame(0).camera
             else None,
-            depths=_Lazy(count, lambda index: frame(index).depth) if with_depth else None,
+            depths=Lazy(count, lambda index: frame(index).depth) if with_depth else None,
             poses=[pose(index) for index in range(count)] if self.poses else None,
             size=size,
             view_names=names,

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from gam_recognition.api.photos import Photos, _Lazy
+from gam_recognition.api.photos import Lazy, Photos
 from gam_recognition.base.progress import Progress
 from gam_recognition.teaching.inputs import Inputs
 from gam_recognition.teaching.mask_preview import MaskPreview
@@ -15,10 +15,10 @@ def preview_masks(
     frame = lru_cache(maxsize=4)(lambda index: next(photos.stills[index].frames()))
     inputs = Inputs(
         photos.names,
-        _Lazy(count, lambda index: frame(index).image),
+        Lazy(count, lambda index: frame(index).image),
         method,
-        _Lazy(count, lambda index: frame(index).camera),
-        _Lazy(count, lambda index: frame(index).depth),
+        Lazy(count, lambda index: frame(index).camera),
+        Lazy(count, lambda index: frame(index).depth),
         {},
     )
     turned = {n: frame(n).orientation.turn_pose(pose) for n, pose in photos.poses.items()}

@@ -17,7 +17,6 @@ from gam_recognition.model.model import Model, Part
 from gam_recognition.model.view import MAX_VIEWS, View
 from gam_recognition.teaching import checks
 from gam_recognition.teaching.adding import add_views
-from gam_recognition.teaching.board import OWN_BOARD, Board
 from gam_recognition.teaching.building import Draft, Guide, MisfitError, measure
 from gam_recognition.teaching.cutting import Cutter
 from gam_recognition.teaching.inputs import (
@@ -26,7 +25,6 @@ from gam_recognition.teaching.inputs import (
     Masks,
     boxes_by_number,
     is_method,
-    stack_poses,
 )
 from gam_recognition.teaching.masks.by_depth import table_under
 from gam_recognition.teaching.masks.mending import mended_mask
@@ -97,16 +95,13 @@ def teach(
     inputs = Inputs(names, images, masks, cameras, all_depths, boxes_by_number(boxes or {}, names))
     cutter = Cutter(inputs, thread_count(threads), progress)
 
-    sheet = Board.parse(board) if board else None
-    if not sheet and poses is None and masks != "none" and cutter.shows_own_board():
-        sheet = OWN_BOARD
-    given = cutter.read_board(sheet) if sheet else None if poses is None else stack_poses(poses)
+    given, on_board = cutter.camera_poses(board, poses)
     is_metric = depths is not None or size is not None or (given is not None and not mesh)
-    if is_metric and not (camera or sheet or (size and count == 1)):
+    if is_metric and not (camera or on_board or (size and count == 1)):
         raise InputError("a metric model from these photos needs the camera's calibration")
     if given is not None and depths is None and count < 2 and not (mesh or add_to):
         raise InputError("camera poses give a metric model only from two photos or more")
-    survey = cutter.survey(given, on_board=bool(sheet))
+    survey = cutter.survey(given, on_board=on_board)
     views = cutter.cut(survey)
     if not views and (cutter.skipped or not mesh):
         raise InputError(cutter.skipped[0])
@@ -116,7 +111,9 @@ def teach(
         if add_to:
             model = replace(add_views(add_to, views, guide, cutter.threads, progress), name=name)
         elif mesh:
-            placed = None if sheet or given is None else given[[cutter.origins[v] for v in views]]
+            placed = (
+                None if on_board or given is None else given[[cutter.origins[v] for v in views]]
+            )
             model = _of_mesh(name, mesh, views, placed, cutter)
         else:
             model = _of_photos(name, views, guide if is_metric else None, cutter)

@@ -160,7 +160,11 @@ def check_units(views: Sequence[View], tracks: Tracks, poses: Array) -> None:
     check_distance(float(np.median(triangulated)), "the list of poses")
     ratios = depths_of(views, tracks)[agree] / triangulated
     ratios = ratios[np.isfinite(ratios)]
-    if len(ratios) >= NEIGHBOURS and not 0.95 < (ratio := np.median(ratios)) < 1.05:
+    if len(ratios) < NEIGHBOURS:
+        return
+    # A wrong unit shifts all tracks alike. Those on the shading of a plain object scatter.
+    low, ratio, high = np.percentile(ratios, [10, 50, 90])
+    if not 0.95 < ratio < 1.05 and (low > 1.02 or high < 0.98):
         raise InputError(
             f"depth is {ratio:.3g} times what the camera poses give; check the calibration, that "
             "the poses are in metres, and that depth is in millimetres or at the given depth scale"
