@@ -10,6 +10,7 @@ from plain_sets import Shot, Truth
 from scipy.spatial.transform import Rotation
 
 import gam_recognition as gam
+from gam_recognition.synthetic.depth_faults import sensed
 from gam_recognition.base.pixels import Array, size_of
 from gam_recognition.evaluation.pose_errors import PoseMeter, equal_motions
 from gam_recognition.geometry.transforms import rigid
@@ -89,7 +90,7 @@ def _shot(
         depth = np.roll(depth, random.integers(-2, 3, 2), (0, 1)) * np.float32(
             random.normal(1, 0.005)
         )
-        whole = piles.sensed(np.where(depth > 0, depth, under.depth / np.float32(1000)), random)
+        whole = sensed(np.where(depth > 0, depth, under.depth / np.float32(1000)), random)
         sensed = np.where(cv2.dilate(depth, np.ones((5, 5))) > 0, whole, under.depth)
     return Shot(image.astype(np.uint8), camera, [Truth(name, pose=pose)], sensed)
 
