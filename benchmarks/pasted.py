@@ -5,12 +5,10 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-import piles
 from plain_sets import Shot, Truth
 from scipy.spatial.transform import Rotation
 
 import gam_recognition as gam
-from gam_recognition.synthetic.depth_faults import sensed
 from gam_recognition.base.pixels import Array, size_of
 from gam_recognition.evaluation.pose_errors import PoseMeter, equal_motions
 from gam_recognition.geometry.transforms import rigid
