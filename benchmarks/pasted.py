@@ -13,6 +13,7 @@ from gam_recognition.base.pixels import Array, size_of
 from gam_recognition.evaluation.pose_errors import PoseMeter, equal_motions
 from gam_recognition.geometry.transforms import rigid
 from gam_recognition.model.mesh_file import SourceMesh
+from gam_recognition.synthetic import depth_faults
 from gam_recognition.synthetic.plain import Light, lay_over
 from gam_recognition.synthetic.solids import mesh_of, painted, random_solid
 
@@ -88,7 +89,9 @@ def _shot(
         depth = np.roll(depth, random.integers(-2, 3, 2), (0, 1)) * np.float32(
             random.normal(1, 0.005)
         )
-        whole = sensed(np.where(depth > 0, depth, under.depth / np.float32(1000)), random)
+        whole = depth_faults.sensed(
+            np.where(depth > 0, depth, under.depth / np.float32(1000)), random
+        )
         sensed = np.where(cv2.dilate(depth, np.ones((5, 5))) > 0, whole, under.depth)
     return Shot(image.astype(np.uint8), camera, [Truth(name, pose=pose)], sensed)
 
