@@ -37,6 +37,8 @@ class LinkageOptions:
     part_score: float = 0.5
     followed_score: float = 0.4
     """The same for a part that is near where it was in the last frame."""
+    first_margin: float = 0.45
+    """Of the way from the minimum score to 1. Of all poses, some fit any table a little."""
     min_seen: float = 0.03
     """The share of a part's surfels, for it to be found."""
     roots: int = 3
@@ -98,7 +100,8 @@ class LinkageSearch:
             is_whole = own.found.sum() >= min(2, len(own.found))
             if (
                 is_whole
-                and own.score >= self._min_score
+                and own.score
+                >= self._min_score + self._options.first_margin * (1 - self._min_score)
                 and not any(self.meet(own, other) for other in kept)
             ):
                 kept.append(own)
