@@ -1,8 +1,10 @@
 """Through the separate nodes, from a best-effort camera at 30 Hz"""
 
+import furniture
 import numpy as np
 from live_camera import LiveCamera, live_graph
 from photo_sets import PhotoSets
+from piles import CAMERA
 from rendered_truth import product_models
 from report import figure
 
@@ -93,3 +95,13 @@ def run(data: PhotoSets) -> None:
     ]
     with live_graph([teach_mechanism("figure", puppet)], images, None, "parts") as (_, camera):
         report_stream("part_tracker, ten parts", camera)
+    in_space()
+
+
+def in_space() -> None:
+    for name, printed in (("door", True), ("lamp", False)):
+        shots = list(furniture.film(name, 60, printed=printed, teaching=False))
+        images, depths = zip(*((own.image, own.depth) for own in shots + shots[::-1]), strict=True)
+        model = furniture.taught(name, 40, printed=printed)
+        with live_graph([model], images, CAMERA, "parts", depths) as (_, camera):
+            report_stream(f"part_tracker, a {name} in depth", camera)

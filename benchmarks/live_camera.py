@@ -23,12 +23,22 @@ from gam_recognition.nodes.runner import ros_context, stay_on_this_machine
 
 
 class LiveCamera:
-    def __init__(self, images: Sequence[Array], camera: gam.Camera | None, answers: str) -> None:
+    def __init__(
+        self,
+        images: Sequence[Array],
+        camera: gam.Camera | None,
+        answers: str,
+        depths: Sequence[Array],
+    ) -> None:
         self._node = rclpy.create_node("camera")
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self._node)
         head = messages.header(0, "camera")
         self._frames = [to_message(Image, messages.image(head, image)) for image in images]
+        self._depths = [to_message(Image, messages.image(head, depth)) for depth in depths]
+        self._depth: Any = depths and self._node.create_publisher(
+            Image, "depth", qos_profile_sensor_data
+        )
         self._info = camera and to_message(CameraInfo, messages.camera_info(head, camera))
         self._images = self._node.create_publisher(Image, "image", qos_profile_sensor_data)
         self._infos = self._node.create_publisher(
@@ -48,8 +58,12 @@ class LiveCamera:
         self._answers, start = [], time.monotonic()
         for tick in range(round(seconds * rate)):
             frame = self._frames[self._sent % len(self._frames)]
-            self._sent += 1
             frame.header.stamp = self._node.get_clock().now().to_msg()
+            if self._depth:
+                depth = self._depths[self._sent % len(self._depths)]
+                depth.header = frame.header
+                self._depth.publish(depth)
+            self._sent += 1
             if self._info:
                 self._info.header = frame.header
                 self._infos.publish(self._info)
@@ -68,6 +82,7 @@ def live_graph(
     images: Sequence[Array],
     camera: gam.Camera | None,
     answers: str = "detections",
+    depths: Sequence[Array] = (),
 ) -> Iterator[tuple[NodeGraph, LiveCamera]]:
     """The four nodes and a camera, once answers come."""
     stay_on_this_machine()
@@ -78,7 +93,7 @@ def live_graph(
             NodeGraph({"models": folder}, extra=["--log-level", "error"]) as graph,
             ros_context([]),
         ):
-            source = LiveCamera(images, camera, answers)
+            source = LiveCamera(images, camera, answers, depths)
             if not any(source.stream(1) for _ in range(60)):
                 raise RuntimeError("the nodes gave no answer")
             source.stream(3)
