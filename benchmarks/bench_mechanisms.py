@@ -132,16 +132,12 @@ def _elsewhere(models: list[gam.Model], cases: dict[str, Case], data: PhotoSets)
 
 
 def _in_space(name: str, printed: bool) -> None:
-    label, model = (
-        f"{name}, {'printed' if printed else 'plain'}",
-        furniture.taught(name, 40, printed=printed),
-    )
+    label = f"{name}, {'printed' if printed else 'plain'}"
+    model = furniture.taught(name, 40, printed=printed)
     kinds = ["prismatic" if name == "drawer" else "revolute"] * len(furniture.MECHANISMS[name][1])
     figure(f"{label}: exactly its joints", [j.type for j in model.joints] == kinds, least=1)
-    ours, shots = (
-        gam.Recognizer([model]),
-        list(furniture.film(name, 30, printed=printed, teaching=False)),
-    )
+    ours = gam.Recognizer([model])
+    shots = list(furniture.film(name, 30, printed=printed, teaching=False))
     results = [ours.track(own.image, CAMERA, own.depth) for own in shots]
     errors = np.concatenate(
         [furniture.joint_errors(*own) for own in zip(results, shots, strict=True)]

@@ -31,10 +31,8 @@ def run(data: PhotoSets) -> None:
         )
         ours = gam.Recognizer([gam.teach_parts(name, template)], threads=1)
         results, times = zip(*(timed(ours.detect, image) for _ in range(9)), strict=True)
-        own, other = (
-            float(np.median(times)),
-            timed(_rotating_search, to_grey(template), to_grey(image))[1],
-        )
+        own = float(np.median(times))
+        other = timed(_rotating_search, to_grey(template), to_grey(image))[1]
         figure(
             f"{name}: time over a rotating template search's",
             own / other,
@@ -72,10 +70,8 @@ def _mechanism(name: str, mechanism: mechanisms.Mechanism) -> None:
         most=0,
         note=f"{len(model.joints)} {model.joints[0].type} joint(s)",
     )
-    ours, scenes = (
-        gam.Recognizer([model], threads=1),
-        [mechanisms.posed(mechanism, 100 + i, clutter=40, noise=6) for i in range(30)],
-    )
+    ours = gam.Recognizer([model], threads=1)
+    scenes = [mechanisms.posed(mechanism, 100 + i, clutter=40, noise=6) for i in range(30)]
     errors = []
     for scene in scenes:
         (found,) = ours.detect(scene.image).detections
@@ -137,17 +133,13 @@ def _rigid() -> None:
 
 
 def _gauge(data: PhotoSets) -> None:
-    paths, images = (
-        list_images(data.root / "parts/pressure-gauge"),
-        data.images("parts/pressure-gauge"),
-    )
+    paths = list_images(data.root / "parts/pressure-gauge")
+    images = data.images("parts/pressure-gauge")
     model = gam.teach_parts("gauge", images[0], images[5::5])
     ours, paths, images = gam.Recognizer([model]), untaught(paths, 0, 5), untaught(images, 0, 5)
     joints = [ours.detect(image).detections[0].joints[0] for image in images]
-    readings, angles = (
-        [float(path.name[6:10]) for path in paths],
-        np.degrees([joint.position for joint in joints]),
-    )
+    readings = [float(path.name[6:10]) for path in paths]
+    angles = np.degrees([joint.position for joint in joints])
     line = np.polyfit(readings, angles, 1)
     figure(
         f"pressure-gauge: of {len(images)} other frames, with dial and needle",

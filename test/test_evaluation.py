@@ -42,11 +42,9 @@ def encoded(found):
 def test_average_precision_is_that_of_pycocotools(tmp_path, kind):
     random, annotations, found, frames = np.random.default_rng(0), [], [], [[] for _ in range(30)]
     for _ in range(120):
-        image, category, (x, y) = (
-            int(random.integers(30)),
-            int(random.integers(2)),
-            random.integers(8, 70, 2).tolist(),
-        )
+        image = int(random.integers(30))
+        category = int(random.integers(2))
+        (x, y) = random.integers(8, 70, 2).tolist()
         truth = detection("ab"[category], 1, x, y)
         common = {"image_id": image, "category_id": category}
         shape = {"segmentation": encoded(truth)} if kind == "segm" else {}
@@ -102,10 +100,8 @@ def test_average_precision_is_that_of_pycocotools(tmp_path, kind):
 
 def test_figures_worked_out_by_hand():
     evaluation = Evaluation(["a"])
-    here, hinge = (
-        Label("a", (0, 0, 20, 20), pose=np.eye(4), joints={"j": 3.1}),
-        JointPosition("j", "revolute", "p", "c", -3.1, True),
-    )
+    here = Label("a", (0, 0, 20, 20), pose=np.eye(4), joints={"j": 3.1})
+    hinge = JointPosition("j", "revolute", "p", "c", -3.1, True)
     moved = Pose(rigid(np.eye(3), np.array([0.003, 0, 0.004])), np.eye(6))
     evaluation.add(
         result(
@@ -250,10 +246,8 @@ def test_bop_poses(gamrec, models, sweep, tmp_path):
         "cam_t_m2c": (1000 * pose[:3, 3]).tolist(),
     }
     (tmp_path / "scene_gt.json").write_text(json.dumps({"0": [entry]}))
-    frames, camera = (
-        write_images(tmp_path / "rgb", [sweep[0].image]),
-        write_camera(tmp_path / "c.yaml", sweep[0].camera),
-    )
+    frames = write_images(tmp_path / "rgb", [sweep[0].image])
+    camera = write_camera(tmp_path / "c.yaml", sweep[0].camera)
     _, output, _ = gamrec(
         "eval", frames, "--models", "m", "--truth", "scene_gt.json", "--camera", camera, "--json"
     )

@@ -98,10 +98,8 @@ def test_a_malformed_model_is_refused_or_works(models, tmp_path, sweep, name):
 
 
 def test_damaged_bytes_are_noticed(models, tmp_path):
-    content, random = (
-        gam.save_model(models["leaflet"], tmp_path).read_bytes(),
-        np.random.default_rng(0),
-    )
+    content = gam.save_model(models["leaflet"], tmp_path).read_bytes()
+    random = np.random.default_rng(0)
     for length in (0, 10, len(content) // 2, len(content) - 30):
         with pytest.raises(gam.InputError, match="damaged"):
             read_model(io.BytesIO(content[:length]), "a")
@@ -203,10 +201,8 @@ def as_saved(text, separator):
 
 
 def test_pose_files_as_people_save_them(tmp_path):
-    text, path = (
-        "image tx ty tz qx qy qz qw\na.png 0.5 -1.5 2 0 0.6 0 0.8\nother.png 1 1 1 0 0 0 1\n",
-        tmp_path / "poses.txt",
-    )
+    text = "image tx ty tz qx qy qz qw\na.png 0.5 -1.5 2 0 0.6 0 0.8\nother.png 1 1 1 0 0 0 1\n"
+    path = tmp_path / "poses.txt"
     for variant in (
         *as_saved(text, " "),
         text.replace(" ", ";").replace("0.", "0,").replace("1.5", "1,5"),
@@ -226,10 +222,8 @@ def test_pose_files_as_people_save_them(tmp_path):
 
 
 def test_truth_tables_as_people_save_them(tmp_path):
-    text, path = (
-        "frame,object\na.png,mug\na.png,tea box\nb.png,\n007.png,mug,mug\n",
-        tmp_path / "truth.CSV",
-    )
+    text = "frame,object\na.png,mug\na.png,tea box\nb.png,\n007.png,mug,mug\n"
+    path = tmp_path / "truth.CSV"
     for variant in (*as_saved(text, ","), text.partition("\n")[2]):
         path.write_text(variant, "utf-8", newline="")
         frames = read_truth(path, ["mug", "tea box"]).frames

@@ -119,10 +119,8 @@ def test_the_exported_urdf_moves_like_the_original_and_can_be_taught(taught, nam
     assert gamrec("inspect", taught / f"{name}.gam", "--json", "--picture", "a.png")[0] == 0
     shot = shots(name, 3)[1]
     assert_moves_alike(detect(taught / f"{name}.gam", shot).detections[0], "a.urdf", 1e-5)
-    model, again = (
-        gam.load_model(taught / f"{name}.gam"),
-        gam.teach_robot("b", gam.read_urdf("a.urdf")),
-    )
+    model = gam.load_model(taught / f"{name}.gam")
+    again = gam.teach_robot("b", gam.read_urdf("a.urdf"))
     assert again.names == model.names
     for ours, theirs in zip(model.joints, again.joints, strict=True):
         assert np.allclose(ours.motion(0.1), theirs.motion(0.1), atol=1e-6)

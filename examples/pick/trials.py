@@ -52,10 +52,8 @@ class Trial:
         names: list[str], number: int, seed: int, *, cluttered: bool, dropped: bool = False
     ) -> "Trial":
         """The things take turns at being wanted, wherever they come to lie."""
-        random, wanted = (
-            np.random.default_rng([seed, number, cluttered]),
-            names[number % len(names)],
-        )
+        random = np.random.default_rng([seed, number, cluttered])
+        wanted = names[number % len(names)]
         others = random.permutation([name for name in names if name != wanted]).tolist()
         present = [wanted, *others[: (_CLUTTER - 1) * cluttered]]
         cell = Cell(random.permutation(present).tolist(), random)

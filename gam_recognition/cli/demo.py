@@ -55,10 +55,8 @@ def _stream(models: str, out: Path, count: int) -> None:
 
     stay_on_this_machine()
     seen: Counter[str] = Counter()
-    picture, film = (
-        free_name(out / "demo.jpg", Kind.OVERLAY),
-        free_name(out / "demo.mp4", Kind.VIDEO),
-    )
+    picture = free_name(out / "demo.jpg", Kind.OVERLAY)
+    film = free_name(out / "demo.mp4", Kind.VIDEO)
     with (
         NodeGraph({"models": models, "use_sim_time": True}),
         ros_context([]),

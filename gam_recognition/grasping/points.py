@@ -127,11 +127,9 @@ def _part_under(model: Model, view: int, pixel: Array) -> int:
 def _in_other_views(
     part: Part, view: int, pixel: Array, direction: Array
 ) -> Iterator[tuple[int, tuple[Array, Array]]]:
-    track, owner, regions = (
-        part.tracks.owners["track"],
-        part.tracks.owners["view"],
-        part.tracks.regions,
-    )
+    track = part.tracks.owners["track"]
+    owner = part.tracks.owners["view"]
+    regions = part.tracks.regions
     radii = np.linalg.norm(regions["axes"][..., 0], axis=1)
     near = np.flatnonzero(
         (owner == view) & (np.linalg.norm(regions["centre"] - pixel, axis=1) < 6 * radii)

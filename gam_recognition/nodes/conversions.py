@@ -114,10 +114,8 @@ def frame_matches(parts: list[Any]) -> FrameMatches:
     outlines: dict[str, ObjectOutlines] = {}
     ms: dict[str, float] = {}
     counts: dict[str, int] = {}
-    (width, height), (work_width, work_height) = (
-        parts[0].image_size.tolist(),
-        parts[0].working_size.tolist(),
-    )
+    (width, height) = parts[0].image_size.tolist()
+    (work_width, work_height) = parts[0].working_size.tolist()
     for part in parts:
         own_width, own_height = part.working_size.tolist()
         if part.image_size.tolist() != [width, height] or not (

@@ -66,11 +66,9 @@ class GamScorerNode(ManagedNode):
         self._markers = Output(self, MarkerArray, "markers")
         self._cloud = Output(self, PointCloud2, "object_cloud", 1)
         self._overlay = Output(self, Image, "overlay", 1)
-        self._tf, self._images, self._sensors = (
-            TfOutput(self),
-            ScorerImages(self),
-            SensorInput(self),
-        )
+        self._tf = TfOutput(self)
+        self._images = ScorerImages(self)
+        self._sensors = SensorInput(self)
         self._scene, self._target = None, TargetFrame(self)
         if find_spec("moveit_msgs"):
             from gam_recognition.nodes.planning_scene import PlanningScene
@@ -104,10 +102,10 @@ class GamScorerNode(ManagedNode):
         if self._library.current and queue > self._queue:
             if self._input:
                 self.destroy_subscription(self._input)
-            self._input, self._queue = (
-                self.create_subscription(ViewMatches, "view_matches", self._receive, queue),
-                queue,
+            self._input = self.create_subscription(
+                ViewMatches, "view_matches", self._receive, queue
             )
+            self._queue = queue
 
     def _receive(self, message: Any) -> None:
         self._backlog.add(message.matcher, message.header, list(message.searched), message)
@@ -224,10 +222,8 @@ class GamScorerNode(ManagedNode):
             check_preferred(models, self.setting("prefer"))
         except InputError as error:
             health.warnings.append(str(error))
-        live, topic = (
-            self._backlog.merger.live(time.monotonic()),
-            self.resolve_topic_name("view_matches"),
-        )
+        live = self._backlog.merger.live(time.monotonic())
+        topic = self.resolve_topic_name("view_matches")
         health.values |= {
             "dropped_frames": self._backlog.dropped,
             "matchers": ", ".join(sorted(live)),

@@ -77,10 +77,8 @@ class _Look:
 class PlanningScene:
     def __init__(self, node: ManagedNode, target: TargetFrame, identities: Identities) -> None:
         self._node, self._target, self._identities = node, target, identities
-        self._link, self._prefix = (
-            SceneLink(node, MonitoredScene(node, self._release)),
-            id_prefix(node),
-        )
+        self._link = SceneLink(node, MonitoredScene(node, self._release))
+        self._prefix = id_prefix(node)
         self._table, self._table_checked = SceneTable(self._link, self._prefix), -np.inf
         self._entries: dict[str, _Entry] = {}
         self._held: set[str] = set()

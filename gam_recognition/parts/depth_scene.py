@@ -26,11 +26,9 @@ class DepthScene:
     def __init__(self, frame: Frame) -> None:
         self.frame = PinholeFrame(frame, _MAX_SIZE)
         assert self.frame.depth is not None
-        self.image, self.depth, self.camera = (
-            to_bgr(self.frame.image),
-            self.frame.depth,
-            self.frame.pinhole,
-        )
+        self.image = to_bgr(self.frame.image)
+        self.depth = self.frame.depth
+        self.camera = self.frame.pinhole
         self.core = _core.DepthFrame(self.image, self.depth, self.camera.matrix)
 
     @cached_property
@@ -42,18 +40,14 @@ class DepthScene:
         planes = np.zeros((*valid.shape, 3), np.float32)
         limit = (0.5 * depth_noise(self.depth) * inverse**2) ** 2
         for side in _WINDOWS[::-1]:
-            flat, ramp = (
-                np.full(side, 1 / side, np.float32),
-                np.arange(side, dtype=np.float32) - side // 2,
-            )
+            flat = np.full(side, 1 / side, np.float32)
+            ramp = np.arange(side, dtype=np.float32) - side // 2
             share = cv2.blur(valid, (side, side))
             mean = cv2.blur(inverse, (side, side)) / np.maximum(share, 1e-3)
             filled, spread = np.where(valid, inverse, mean), float(np.mean(ramp**2))
             slope = ramp / (side * spread)
-            by_x, by_y = (
-                cv2.sepFilter2D(filled, -1, slope, flat),
-                cv2.sepFilter2D(filled, -1, flat, slope),
-            )
+            by_x = cv2.sepFilter2D(filled, -1, slope, flat)
+            by_y = cv2.sepFilter2D(filled, -1, flat, slope)
             # Doubles, since the variance is a small difference of large numbers.
             squares = (
                 cv2.blur(filled.astype(float) ** 2, (side, side))

@@ -17,11 +17,9 @@ class LinkageMatcher:
 
     def __init__(self, models: Sequence[Model], min_score: float, options: LinkageOptions) -> None:
         self._searches = [LinkageSearch(m, min_score, options) for m in models if m.is_spatial]
-        self._every, self._frames, self._followed = (
-            options.search_every,
-            0,
-            list[LinkagePlacement](),
-        )
+        self._every = options.search_every
+        self._frames = 0
+        self._followed = list[LinkagePlacement]()
         self._pool = ThreadPoolExecutor(1)
         self._running: dict[LinkageSearch, Future[list[LinkagePlacement]]] = {}
 

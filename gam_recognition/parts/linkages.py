@@ -138,10 +138,8 @@ class LinkageSearch:
     def _fitted(
         self, scene: DepthScene, start: State, leeways: Sequence[float], is_followed: bool = False
     ) -> LinkagePlacement:
-        options, fit = (
-            self._options,
-            scene.core.fit(self._linkage, start, leeways, self._options.points),
-        )
+        options = self._options
+        fit = scene.core.fit(self._linkage, start, leeways, self._options.points)
         state = (fit.state[0].copy(), fit.state[1].copy())
         poses = self._linkage.poses(state)
         scores, seen = self._verified(scene, state, poses, is_followed)
@@ -173,10 +171,8 @@ class LinkageSearch:
         pixels = [
             scene.camera.project(apply(*pair)) for pair in zip(poses, self._points, strict=True)
         ]
-        low, span = (
-            np.min(every := np.concatenate(pixels), axis=0),
-            np.ptp(every, axis=0).max() + 1e-6,
-        )
+        low = np.min(every := np.concatenate(pixels), axis=0)
+        span = np.ptp(every, axis=0).max() + 1e-6
         cells = [((own - low) * (_CELLS / span)).astype(int) @ (1, _CELLS + 1) for own in pixels]
         covered = np.zeros((_CELLS + 1) ** 2, bool)
         for own, (surfels, _) in zip(cells, verdicts, strict=True):

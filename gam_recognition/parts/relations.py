@@ -144,11 +144,9 @@ def _within_limits(model: Model) -> Array:
 
 def _observed(model: Model, part: int, between: Array) -> Relation:
     """The smallest rectangle and interval of angles around what was seen, with a margin."""
-    shape, plane, (shift, turn) = (
-        model.shapes[part],
-        model.mechanism.plane,
-        model.parts[part].margin,
-    )
+    shape = model.shapes[part]
+    plane = model.mechanism.plane
+    (shift, turn) = model.parts[part].margin
     places = move(plane @ between, shape.reference[None])[:, 0].astype(np.float32)
     centre, sides, degrees = cv2.minAreaRect(places)
     halves = np.array(sides) / 2 + 0.08 * max(sides) + 2 * _SLACK + shift

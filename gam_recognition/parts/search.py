@@ -119,10 +119,8 @@ class PartsSearch:
             shape, before = self.model.shapes[root], last.fits[root]
             x, y, _, scale = before.pose
             slant, start = shape.in_plane(self.model.mechanism.plane)[1], np.eye(3)
-            start[:2, :2], start[:2, 2] = (
-                self._undeformed(before, root) @ np.linalg.inv(slant),
-                (x, y),
-            )
+            start[:2, :2] = self._undeformed(before, root) @ np.linalg.inv(slant)
+            start[:2, 2] = (x, y)
             near = _core.SearchRange(
                 np.zeros(2),
                 (24 / scale + shape.radius / 2) * np.eye(2),

@@ -62,10 +62,8 @@ def _group_regions(
         for gam in own
     )
     grouping = Grouping([], gams, [], ms, counts)
-    first_gam, zoom = (
-        [0, *accumulate(map(len, groups))],
-        found.image_size[0] / found.working_size[0],
-    )
+    first_gam = [0, *accumulate(map(len, groups))]
+    zoom = found.image_size[0] / found.working_size[0]
     instances.sort(key=lambda instance: (not instance.accepted, -instance.evidence))
     outlined = sum(instance.accepted for instance in instances) + near_misses
     for index, instance in enumerate(instances):

@@ -45,10 +45,8 @@ def best_joint(
     start, ends = before.mean(), after.mean(axis=1)
     turns = np.exp(1j * turns_about(before, after, start, ends[:, None]))
     travel = np.sqrt(np.mean(abs(after - before) ** 2, axis=1))
-    has_moved, tolerance = (
-        travel > 3 + 0.05 * seed.radius,
-        1.5 + 0.04 * np.minimum(travel, 1.5 * seed.radius),
-    )
+    has_moved = travel > 3 + 0.05 * seed.radius
+    tolerance = 1.5 + 0.04 * np.minimum(travel, 1.5 * seed.radius)
 
     pivots = ((ends - turns * start) / (1 - turns + 1e-9))[has_moved]
     pivots = np.concatenate([as_complex(np.reshape(known_pivots, (-1, 2))), pivots])

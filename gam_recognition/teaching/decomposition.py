@@ -123,10 +123,8 @@ class _Trial:
                     motions[index] = self._examples.refit(
                         index, self._members, motions[index]
                     ).motion
-            self._shape, self._between = (
-                self._examples.shape(self._members),
-                _relatives(bases, motions),
-            )
+            self._shape = self._examples.shape(self._members)
+            self._between = _relatives(bases, motions)
             fit = self._fit_joint()
         if fit is None:
             return None
@@ -203,12 +201,10 @@ class _Trial:
 
     def evidence_for(self, piece: Piece) -> float:
         """0 if it does not earn its place."""
-        joint, motions, points, moved = (
-            piece.joint,
-            piece.motions,
-            piece.shape.points,
-            self._moved(),
-        )
+        joint = piece.joint
+        motions = piece.motions
+        points = piece.shape.points
+        moved = self._moved()
         assert joint
         telling = np.flatnonzero(piece.members)[shows_motion(joint, self._plane, points)]
         if not moved.any() or len(telling) < MIN_MEMBERS / 2:

@@ -124,10 +124,8 @@ class Splitter:
             worth = self._recording.worth(self.points, poses)[held].mean(axis=0)
             own = self._smoothed(worth)
             if draft is None:
-                others, chosen = (
-                    np.zeros(1),
-                    own > 0.8 * np.percentile(own[members[: self._count]], 70),
-                )
+                others = np.zeros(1)
+                chosen = own > 0.8 * np.percentile(own[members[: self._count]], 70)
             else:
                 others = draft.by_frame[:, held].mean(axis=1).max(axis=0)
                 chosen = (own > self._smoothed(others) + _LEAD) & (own > 0.1)

@@ -64,10 +64,8 @@ class Seeds:
         return float(np.ptp(self._points["position"][indices], axis=0).max()) / 2
 
     def _small_outlines(self) -> list[Array]:
-        shares, free = (
-            self._pieces.unexplained(STRICT).mean(axis=0),
-            np.ones(len(self._points), bool),
-        )
+        shares = self._pieces.unexplained(STRICT).mean(axis=0)
+        free = np.ones(len(self._points), bool)
         for piece in self._pieces.all[1:]:
             free &= ~piece.members
         outlines = [

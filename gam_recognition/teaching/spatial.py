@@ -156,10 +156,8 @@ def _grown(
         corners = np.concatenate(
             [apply(own[key], p.places[::10]) for own, p in zip(poses, patches, strict=True)]
         )
-        pixels, mask = (
-            scene.camera.project(corners).clip(-1e3, 2e3),
-            np.zeros(scene.depth.shape, np.uint8),
-        )
+        pixels = scene.camera.project(corners).clip(-1e3, 2e3)
+        mask = np.zeros(scene.depth.shape, np.uint8)
         cv2.fillConvexPoly(mask, cv2.convexHull(pixels.astype(np.int32)), (1,))
         near = cv2.dilate(mask, np.ones((21, 21))) > 0
         seen = Patch(scene.surfels(near, _SURFELS // 2), scene.contours(near, _CONTOURS // 2))
