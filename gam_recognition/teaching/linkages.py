@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
 from gam_recognition.base.pixels import Array
-from gam_recognition.model.joints import Joint
+from gam_recognition.model.joints import REVOLUTE, Joint
 from gam_recognition.model.matches import State
 from gam_recognition.model.model import MAX_PARTS
 from gam_recognition.teaching.axes import guess_joints, refined
@@ -22,6 +22,7 @@ _LEAD = 0.08
 """Of a point's worth under one part's motion over another's, for it to tell them apart."""
 _JOINT_SHARE = 0.8
 """Of a part's gain when it moves freely."""
+_DETACHED, _FAR_HINGE = 0.1, 0.05
 _MIN_GAIN, _MIN_SHARE = 0.15, 0.004
 """What a part must add: for each of its points, and for each of the object's."""
 
@@ -171,7 +172,9 @@ class Splitter:
                     for (pose, old), new in zip(draft.states, positions, strict=True)
                 ]
                 drafts.append(self._settled(labels, [*draft.joints, joint], hints, 1))
-        best = max(drafts, key=_total, default=None)
+        best = max(
+            drafts, key=lambda own: _total(own) - _detachment(own.joints[-1], places), default=None
+        )
         # A part that hangs on one that is not known yet follows no single joint.
         if best is None or _total(best) - _total(draft) < _JOINT_SHARE * free_gain:
             return None
@@ -226,6 +229,14 @@ class Splitter:
         # An edge between two parts belongs to that with which it moves.
         own = np.take_along_axis(draft.worth, labels[None].clip(0), axis=0)[0]
         return np.where((own > -0.2) & (own > draft.worth.max(axis=0) - 0.3), labels, -1)
+
+
+def _detachment(joint: Joint, places: Array) -> float:
+    """A loss of worth. A part that bends also fits a hinge far from it, where none can be."""
+    if joint.type != REVOLUTE or not joint.line:
+        return 0.0
+    gaps = np.linalg.norm(np.cross(places - joint.line.point, joint.line.direction), axis=1)
+    return _DETACHED * min(float(np.percentile(gaps, 1)) / _FAR_HINGE, 1)
 
 
 def _total(draft: Draft) -> float:
