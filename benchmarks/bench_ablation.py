@@ -20,6 +20,7 @@ _VARIANTS: dict[str, dict[str, Any]] = {
     "no comparison of distances": {"use_distances": False},
     "all GAMs merged": {"merge_all": True},
     "no GAMs combined": {"merge_none": True},
+    "no margin for untaught sides": {"unseen_side_margin": 0},
     _NO_TRACKS: {},
 }
 

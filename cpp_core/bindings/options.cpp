@@ -42,6 +42,7 @@ void bind_options(py::module_& module) {
         .FIELD(duplicate_share)
         .FIELD(faint_share)
         .FIELD(faint_duplicate_share)
+        .FIELD(unseen_side_margin)
         .FIELD(use_sidedness)
         .FIELD(use_distances)
         .FIELD(maximise)

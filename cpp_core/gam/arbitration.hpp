@@ -20,6 +20,7 @@ struct Candidate {
   Instance instance;
   std::vector<Sample> samples;
   float explained = 0;  ///< Similarity, summed over the samples.
+  float shown = 0;      ///< The share of the object that matched.
 };
 
 /// One place in the frame belongs to one instance: the one that explains it best. `owners` is a

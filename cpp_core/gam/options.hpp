@@ -28,6 +28,7 @@ struct GroupOptions {
   float duplicate_share = 0.7f;  ///< With so much on a better copy, it is a part of that copy.
   float faint_share = 0.25f;     ///< Under this share of that copy's evidence, it is faint,
   float faint_duplicate_share = 0.55f;  ///< and this much is enough.
+  float unseen_side_margin = 0.2f;  ///< Radii by which an untaught side may stand out of a view.
 
   // The steps that the ablation removes, one at a time.
   bool use_sidedness = true;

@@ -96,6 +96,7 @@ Candidate measure(Instance instance, const ObjectMatches& object, const std::vec
   // What should be visible and did not match counts against an object.
   const float shown =
       std::min(1.f, out.samples.size() / std::min(expected, float(slots.pixels.size())));
+  out.shown = shown;
   out.explained = explained * std::pow(shown, 0.25f);
   for (Sample& sample : out.samples) {
     const float confirmed =
