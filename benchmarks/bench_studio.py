@@ -28,7 +28,7 @@ def _studio(*options: str) -> Iterator[tuple[Page, str]]:
     with TemporaryDirectory() as folder, sync_playwright() as driver:
         command = [sys.executable, "-m", "gam_recognition", "studio", "--models", folder]
         process = subprocess.Popen(
-            [*command, "--port", "0", *options], stdout=subprocess.PIPE, text=True
+            [*command, "--port", "0", *options], stdout=subprocess.PIPE, text=True, cwd=folder
         )
         try:
             assert process.stdout
