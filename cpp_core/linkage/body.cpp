@@ -5,7 +5,7 @@
 namespace gam {
 namespace {
 
-constexpr int kReach = 5;
+constexpr int kRimSteps = 5;
 /// The cosine under which a surface is seen too steeply for its depth to be measured.
 constexpr float kGrazing = 0.15f;
 /// Metres. A plate that is thinner shows from behind where its front is.
@@ -61,15 +61,15 @@ bool has_other_colour(const Vec3& taught, const Vec3& seen) {
          std::max(ours, theirs) > 2.6f * std::min(ours, theirs);
 }
 
-struct Crossing {
+struct RimEdge {
   Vec3 point;
   Vec2 direction;
   std::optional<float> distance;  ///< Pixels along it, to the image's edge.
 };
 
 /// Nothing if the contour is hidden, or its surface is not there.
-std::optional<Crossing> cross(const DepthFrame& frame, const Eigen::Isometry3f& pose,
-                              const Contour& contour, float stride) {
+std::optional<RimEdge> cross(const DepthFrame& frame, const Eigen::Isometry3f& pose,
+                             const Contour& contour, float stride) {
   const Vec3 point = pose * contour.position, normal = pose.linear() * contour.normal;
   const float facing = -normal.dot(point) / point.norm();
   if (point.z() < 0.05f || (contour.polarity != 0 ? facing : std::abs(facing)) < kGrazing)
@@ -79,29 +79,29 @@ std::optional<Crossing> cross(const DepthFrame& frame, const Eigen::Isometry3f& 
   const Vec2 along = frame.camera.project(point + 1e-3f * normal.cross(outward)) - pixel;
   Vec2 direction = Vec2(along.y(), -along.x()).normalized();
   if (direction.dot(frame.camera.project(point + 1e-3f * outward) - pixel) < 0) direction *= -1;
-  const Vec2 step = stride * direction, reach = kReach * step;
+  const Vec2 step = stride * direction, reach = kRimSteps * step;
   if (!is_inside(frame, pixel - reach) || !is_inside(frame, pixel + reach)) return {};
   const float depth = frame.depth.at(pixel - 3 * direction);
   const float gate =
       stride * 2 * noise_at(point.z()) + (facing < 0 ? kThin / 2 : 0.006f) / std::abs(facing);
   if (depth > 0 && depth < point.z() - gate) return {};
 
-  Vec3 profile[2 * kReach + 1];
-  for (int i = 0; i <= 2 * kReach; ++i) profile[i] = colour_at(frame, pixel - reach + i * step);
-  float steps[2 * kReach - 1];
-  for (int i = 0; i < 2 * kReach - 1; ++i) {
+  Vec3 profile[2 * kRimSteps + 1];
+  for (int i = 0; i <= 2 * kRimSteps; ++i) profile[i] = colour_at(frame, pixel - reach + i * step);
+  float steps[2 * kRimSteps - 1];
+  for (int i = 0; i < 2 * kRimSteps - 1; ++i) {
     const Vec3 change = profile[i + 2] - profile[i];
     steps[i] =
         contour.polarity != 0 ? contour.polarity * change.mean() : change.cwiseAbs().maxCoeff();
   }
-  Crossing crossing{point, direction, {}};
+  RimEdge crossing{point, direction, {}};
   const float floor =
       std::max(kMinContrast, (contour.polarity != 0 ? kContrastShare : 0) * contour.contrast);
   float best = 0;
-  for (int i = 1; i < 2 * kReach - 2; ++i) {
+  for (int i = 1; i < 2 * kRimSteps - 2; ++i) {
     const float before = steps[i - 1], here = steps[i], after = steps[i + 1];
     if (here < floor || here <= before || here < after) continue;
-    const float at = i - (kReach - 1) + (after - before) / (4 * here - 2 * (before + after));
+    const float at = i - (kRimSteps - 1) + (after - before) / (4 * here - 2 * (before + after));
     const float merit = std::sqrt(here) / (1 + 0.2f * at * at);
     if (merit > best) best = merit, crossing.distance = at * stride;
   }

@@ -7,7 +7,7 @@ namespace {
 
 constexpr float kMinStepPixels = 0.6f;
 /// Standard deviations that hold a step back: of a turn, a shift in sizes, a growth and a stretch.
-constexpr double kTurn = 0.045, kShift = 0.08, kGrowth = 0.025, kStretch = 0.04;
+constexpr double kTurn = 0.045, kShift = 0.08, kGrowth = 0.025, kStretchSpread = 0.04;
 /// Depth as a whole counts as this many points, each with an error of this many steps.
 constexpr float kDepthPoints = 100, kDepthSteps = 1.2f;
 
@@ -133,16 +133,16 @@ Pose step_rigid(const Pose& pose, NormalEquations sum, double size) {
 }
 
 Pose step_affine(const Pose& pose, NormalEquations sum, double size) {
-  sum.hessian.diagonal() +=
-      (Vec6d() << kShift * size, kShift * size, kGrowth, kTurn, kStretch / 2, kStretch / 2)
-          .finished()
-          .array()
-          .square()
-          .inverse()
-          .matrix();
+  sum.hessian.diagonal() += (Vec6d() << kShift * size, kShift * size, kGrowth, kTurn,
+                             kStretchSpread / 2, kStretchSpread / 2)
+                                .finished()
+                                .array()
+                                .square()
+                                .inverse()
+                                .matrix();
   // The photo's own proportions are the likeliest.
   for (int k = 0; k < 2; ++k)
-    sum.add(Vec6d::Unit(4 + k), stretch_of(pose)[k], 1 / (kStretch * kStretch));
+    sum.add(Vec6d::Unit(4 + k), stretch_of(pose)[k], 1 / (kStretchSpread * kStretchSpread));
   const Vec6d change = -sum.hessian.ldlt().solve(sum.gradient);
   Eigen::Matrix2d linear;
   linear << 1 + change[2] + change[4], change[5] - change[3], change[5] + change[3],

@@ -59,16 +59,16 @@ def teach_from_sources(
     if first.depth is None or count == 1:
         return in_plane()
     # Depth does not show what lies flat on a table, and stills may be too far apart to follow.
-    outcomes: list[Model | InputError] = []
-    for teach in (in_space, in_plane):
-        try:
-            if (model := teach()).joints:
-                return model
-            outcomes.append(model)
-        except InputError as error:
-            outcomes.append(error)
-    if isinstance(outcomes[1], Model):
-        return outcomes[1]
-    if isinstance(outcomes[0], Model):
-        return outcomes[0]
-    raise outcomes[0]
+    try:
+        if (model := in_space()).joints:
+            return model
+        cause = (
+            f"{name}: depth shows no joint, and the images fit no motion in a plane. Record its "
+            "parts moving; if it has none, use teach."
+        )
+    except InputError as refusal:
+        cause = str(refusal)
+    try:
+        return in_plane()
+    except InputError:
+        raise InputError(cause) from None

@@ -20,6 +20,17 @@ def size_of(image: Array) -> Size:
     return image.shape[1], image.shape[0]
 
 
+def pixels_at(image: Array, points: Array) -> Array:
+    """The nearest to each x and y."""
+    places = np.fmin(np.fmax(np.rint(points), 0), np.subtract(size_of(image), 1)).astype(int)
+    return image[places[..., 1], places[..., 0]]
+
+
+def values_at(image: Array, points: Array) -> Array:
+    """The same, in numbers that may be subtracted."""
+    return pixels_at(image, points).astype(np.float32)
+
+
 class Gain:
     """From 16 bits to 8. Cameras fill 10, 12 or more of them, and a stream keeps its choice."""
 

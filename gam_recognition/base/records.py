@@ -25,6 +25,11 @@ def from_rows(rows: Array, kind: "np.dtype[np.void]") -> Array:
     return np.ascontiguousarray(rows, kind[0].base).reshape(-1).view(kind)
 
 
+def shuffled(rows: Array) -> Array:
+    """The same order every time."""
+    return rows[np.random.default_rng(1).permutation(len(rows))]
+
+
 def joined(arrays: list[Array]) -> Array:
     """NumPy's own concatenation compares the fields anew for each array, which is slow."""
     return from_rows(np.concatenate([to_rows(array) for array in arrays]), arrays[0].dtype)

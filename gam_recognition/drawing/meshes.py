@@ -29,7 +29,7 @@ def draw_mesh(model: Model, side: int) -> list[Array]:
     for pose in poses_around(surface.upright, mesh.box[0], mesh.radius):
         seen = SourceMesh(mesh.vertices, mesh.faces).render(camera, pose)
         pen = Pen(np.full((side, side, 3), 40, np.uint8), 1)
-        pen.canvas[seen.depth > 0] = 60 + 170 * abs(seen.normals @ (0.3, 0.4, 0.866))[:, None]
+        pen.canvas[seen.depth > 0] = 230 * seen.light[:, None]
         origin, *ends = camera.project(apply(pose, 0.8 * mesh.radius * np.eye(4, 3, -1)))
         for name, end, ink in zip("xyz", ends, (RED, GREEN, BLUE), strict=True):
             pen.line(np.array([origin, end]), ink, 2)

@@ -38,7 +38,7 @@ def draw_linkage(model: Model) -> Array:
         for number, mesh in enumerate(meshes):
             seen = mesh.render(camera, pose)
             shown = (seen.depth > 0) & (seen.depth < nearest)
-            light = 0.35 + 0.65 * abs(seen.normals @ (0.3, 0.4, 0.866))[shown[seen.depth > 0]]
+            light = seen.light[shown[seen.depth > 0]]
             pen.canvas[shown], nearest[shown] = np.outer(light, colour(number)), seen.depth[shown]
         for part, mesh in zip(model.parts, meshes, strict=True):
             pen.label(

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation, Slerp
 
+from gam_recognition.base.deferred import spatial
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.transforms import from_quaternion, rigid
 
@@ -37,7 +37,7 @@ class _Link:
             return None
         share = (stamp - around[0][0]) / (around[1][0] - around[0][0])
         values = np.array([entry[1] for entry in around])
-        turn = Slerp([0, 1], Rotation.from_quat(values[:, 3:]))(share)
+        turn = spatial.transform.Slerp([0, 1], spatial.transform.Rotation.from_quat(values[:, 3:]))(share)
         return rigid(turn.as_matrix(), (1 - share) * values[0, :3] + share * values[1, :3])
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.transforms import cross_matrix
@@ -32,7 +32,7 @@ class EqualPoses:
         self._point = np.array(symmetries[0].point if symmetries else np.zeros(3), float)
         self._point -= 0 if origin is None else origin
         steps = [
-            Rotation.from_rotvec(2 * np.pi / own.order * np.array(own.axis)).as_matrix()
+            cv2.Rodrigues(2 * np.pi / own.order * np.array(own.axis))[0]
             for own in symmetries
             if own.order
         ]

@@ -1,8 +1,8 @@
 """Rigid transforms as 4x4 matrices."""
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
+from gam_recognition.base.deferred import spatial
 from gam_recognition.base.pixels import Array
 
 _CROSS = np.cross(np.eye(3), np.eye(3)[:, None]).reshape(3, 9)
@@ -16,12 +16,16 @@ def rigid(rotation: Array, position: Array) -> Array:
 
 def from_quaternion(position: Array, orientation: Array) -> Array:
     """The orientation is x, y, z, w."""
-    return rigid(Rotation.from_quat(orientation).as_matrix(), position)
+    return rigid(spatial.transform.Rotation.from_quat(orientation).as_matrix(), position)
 
 
 def quaternion_of(matrix: Array) -> Array:
     """Of unit length, as x, y, z, w with w not negative."""
-    quaternion = Rotation.from_matrix(np.array(matrix[:3, :3])).as_quat()
+    # Bar-Itzhack's method. Every printed pose needs it, and SciPy takes long to import.
+    turn, form = matrix[:3, :3], np.empty((4, 4))
+    form[:3, :3], form[3, 3] = turn + turn.T - turn.trace() * np.eye(3), turn.trace()
+    form[3, :3] = form[:3, 3] = _CROSS @ turn.ravel()
+    quaternion = np.linalg.eigh(form)[1][:, -1]
     return quaternion if quaternion[3] >= 0 else -quaternion
 
 
@@ -44,7 +48,9 @@ def difference(first: Array, second: Array) -> tuple[float, float]:
 def align(source: Array, target: Array) -> Array:
     """The rigid transform that best carries one set of points onto another."""
     source_mean, target_mean = source.mean(axis=0), target.mean(axis=0)
-    turn = Rotation.align_vectors(target - target_mean, source - source_mean)[0].as_matrix()
+    turn = spatial.transform.Rotation.align_vectors(target - target_mean, source - source_mean)[
+        0
+    ].as_matrix()
     return rigid(turn, target_mean - turn @ source_mean)
 
 
@@ -90,6 +96,6 @@ def fixation(poses: Array, rays: Array | None = None, least_spread: float = 0.02
 def steps_about(centres: Array, changes: Array) -> Array:
     """A motion for each row of a shift and a rotation vector, which turns about its centre."""
     steps = np.tile(np.eye(4), (len(changes), 1, 1))
-    steps[:, :3, :3] = Rotation.from_rotvec(changes[:, 3:]).as_matrix()
+    steps[:, :3, :3] = spatial.transform.Rotation.from_rotvec(changes[:, 3:]).as_matrix()
     steps[:, :3, 3] = changes[:, :3] + centres - (steps[:, :3, :3] @ centres[..., None])[..., 0]
     return steps

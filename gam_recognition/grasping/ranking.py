@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import erf
 
+from gam_recognition.base.deferred import special
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.depth import depth_noise
 from gam_recognition.geometry.planes import heights
@@ -35,7 +35,7 @@ def tolerance(found: Candidates, gripper: Gripper, covariance: Array) -> Array:
 
     def within(metres: Array | float, axis: int) -> Array:
         own = found.axes[:, axis]
-        return erf(metres / np.sqrt(2 * np.einsum("nc,nc->n", own @ spread, own)))
+        return special.erf(metres / np.sqrt(2 * np.einsum("nc,nc->n", own @ spread, own)))
 
     if not isinstance(gripper, ParallelGripper):
         return within(gripper.diameter / 2, 0) * within(gripper.diameter / 2, 1)

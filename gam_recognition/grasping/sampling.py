@@ -3,8 +3,8 @@
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.spatial import cKDTree
 
+from gam_recognition.base.deferred import spatial
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.mesh import Mesh, face_normals
 from gam_recognition.grasping.candidates import (
@@ -46,7 +46,7 @@ def _surface(mesh: Mesh) -> tuple[Array, Array, float]:
     points, normals = mesh.samples["position"].astype(float), mesh.samples["normal"].astype(float)
     area = np.linalg.norm(face_normals(mesh.vertices, mesh.faces), axis=1).sum() / 2
     if mesh.is_hull:  # Its faces show the grid in which it was carved.
-        around = normals[cKDTree(points).query(points, 24)[1]]
+        around = normals[spatial.cKDTree(points).query(points, 24)[1]]
         cosines = np.einsum("nkc,nc->nk", around, normals)
         normals = np.einsum("nk,nkc->nc", np.sign(cosines) * (abs(cosines) > 0.7), around)
         normals /= np.linalg.norm(normals, axis=1, keepdims=True)

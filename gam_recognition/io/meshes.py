@@ -43,9 +43,8 @@ def mesh_of_pieces(pieces: list[Any], path: Path) -> SourceMesh:
 
 
 def _joined(pieces: list[Any], path: Path, scale: float) -> SourceMesh:
-    starts = np.cumsum([0, *(len(piece.vertices) for piece in pieces)])
-    vertices = np.concatenate([piece.vertices for piece in pieces]) * scale
-    faces = np.concatenate([p.faces + start for p, start in zip(pieces, starts, strict=False)])
+    whole = SourceMesh.joined([SourceMesh(piece.vertices, piece.faces) for piece in pieces])
+    vertices, faces = whole.vertices * scale, whole.faces
     if faces.min() < 0 or faces.max() >= len(vertices):
         raise InputError(f"{path}: a face names a vertex that does not exist")
     if not np.isfinite(vertices[np.unique(faces)]).all():

@@ -20,6 +20,11 @@ class Rendering:
     normals: Array
     """Towards the camera, in its optical frame."""
 
+    @property
+    def light(self) -> Array:
+        """From 0 to 1, of a lamp beside the camera."""
+        return 0.35 + 0.65 * abs(self.normals @ (0.3, 0.4, 0.866))
+
 
 @dataclass(frozen=True, eq=False)
 class SourceMesh:

@@ -75,6 +75,11 @@ class Mechanism:
     flex: float = 0.0
     """The share of its radius by which perspective may deform a part beyond that."""
 
+    @staticmethod
+    def at_rest(parts: int) -> "Mechanism":
+        """Without examples."""
+        return Mechanism(motions=np.tile(np.eye(3), (1, parts, 1, 1)))
+
 
 @dataclass(frozen=True)
 class Mark:

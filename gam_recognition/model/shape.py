@@ -5,11 +5,10 @@ from functools import cached_property
 
 import cv2
 import numpy as np
-from scipy import ndimage
-from scipy.spatial import cKDTree
 
 from gam_recognition import _core
-from gam_recognition.base.pixels import Array, size_of, to_grey
+from gam_recognition.base.deferred import ndimage, spatial
+from gam_recognition.base.pixels import Array, size_of, to_grey, values_at
 from gam_recognition.geometry.planar import jacobian, motion_of, move
 
 POLARITIES = ("use", "ignore_global", "ignore_local")
@@ -55,11 +54,6 @@ def everywhere(
     scales: tuple[float, float] = (1, 1), slant: Array | None = None
 ) -> _core.SearchRange:
     return around(np.zeros(2), 2e4, scales=scales, slant=slant)
-
-
-def values_at(image: Array, points: Array) -> Array:
-    x, y = np.moveaxis(np.rint(points).astype(int).clip(0, np.subtract(size_of(image), 1)), -1, 0)
-    return image[y, x].astype(np.float32)
 
 
 def crosswise(points: Array) -> Array:
@@ -171,7 +165,7 @@ class Shape:
         that the shape has there instead."""
         points, ends = self.points, []
         places, normals = points["position"], points["normal"]
-        tree, facing = cKDTree(places), cKDTree(np.hstack([places, 6 * normals]))
+        tree, facing = spatial.cKDTree(places), spatial.cKDTree(np.hstack([places, 6 * normals]))
         for along in (normals[:, ::-1] * (1, -1), normals[:, ::-1] * (-1, 1)):
             steps = np.array([-14, -9, -4, *_RUN_ON[1:]])
             probes = places[:, None] + steps[:, None] * along[:, None]

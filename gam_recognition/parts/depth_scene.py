@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 
 from gam_recognition import _core
-from gam_recognition.base.pixels import Array, to_bgr
-from gam_recognition.base.records import joined, records
+from gam_recognition.base.pixels import Array, to_bgr, values_at
+from gam_recognition.base.records import joined, records, shuffled
 from gam_recognition.geometry.depth import depth_noise
 from gam_recognition.geometry.mesh import UNKNOWN_COLOUR
 from gam_recognition.matching.pinhole import PinholeFrame
 from gam_recognition.model.frame import Frame
-from gam_recognition.model.shape import load_scene, values_at
+from gam_recognition.model.shape import load_scene
 
 SEEN, HIDDEN, REFUTED, FROM_BEHIND, UNMEASURED = range(1, 6)
 """What `DepthFrame.judge` says of a point."""
@@ -74,7 +74,7 @@ class DepthScene:
     def surfels(self, mask: Array, most: int) -> Array:
         """SAMPLE records, in random order."""
         pixels = np.argwhere(mask & (self._planes[..., 0] > 0))[:, ::-1]
-        pixels = pixels[np.random.default_rng(1).permutation(len(pixels))[:most]]
+        pixels = shuffled(pixels)[:most]
         points, normals, exists = self._surface(pixels, pixels)
         colours = values_at(cv2.blur(self.image, (3, 3)), pixels)
         if not np.ptp(colours, axis=1).any():
@@ -134,7 +134,7 @@ class DepthScene:
                 ]
             )
         contours = joined(found)
-        return contours[np.random.default_rng(1).permutation(len(contours))[:most]]
+        return shuffled(contours)[:most]
 
     @cached_property
     def _nearest(self) -> Array:

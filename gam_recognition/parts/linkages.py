@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from gam_recognition import _core
+from gam_recognition.base.deferred import spatial
 from gam_recognition.base.pixels import Array
 from gam_recognition.base.records import joined
 from gam_recognition.geometry.transforms import apply
@@ -91,7 +91,7 @@ class LinkageSearch:
         likely = [own for own in found if own.score > 0.7 * self._min_score]
         likely = [own for own in likely if not any(self.meet(own, other) for other in known)]
         if likely:
-            tree = cKDTree(self._cloud(max(likely, key=_evidence)))
+            tree = spatial.cKDTree(self._cloud(max(likely, key=_evidence)))
             near = tree.query(contours["position"])[0] < 0.5 * self._sizes.max()
             found += self._candidates(scene, contours[near][::-1])
         kept = list(known)

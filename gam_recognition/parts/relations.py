@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 
 import cv2
-import networkx as nx
 import numpy as np
 
 from gam_recognition import _core
+from gam_recognition.base.deferred import networkx
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.planar import angle_interval, move, rotation, turns_about
 from gam_recognition.model.joints import REVOLUTE, Joint, between_parts, in_plane
@@ -74,13 +74,13 @@ def tree_from(root: int, costs: dict[tuple[int, int], float]) -> list[tuple[int,
     """The minimum arborescence: its edges from parent to child, parents first."""
     if not costs:
         return []
-    graph = nx.DiGraph()
+    graph = networkx.DiGraph()
     # Whole numbers keep rounding errors out of Edmonds's algorithm.
     graph.add_weighted_edges_from(
         (*pair, round(cost)) for pair, cost in costs.items() if pair[1] != root
     )
-    tree = nx.DiGraph(sorted(nx.minimum_spanning_arborescence(graph).edges))
-    return list(nx.bfs_edges(tree, root))
+    tree = networkx.DiGraph(sorted(networkx.minimum_spanning_arborescence(graph).edges))
+    return list(networkx.bfs_edges(tree, root))
 
 
 class Hierarchy:

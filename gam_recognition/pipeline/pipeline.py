@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
+from gam_recognition.base import deferred
 from gam_recognition.base.pixels import Array
 from gam_recognition.base.stopwatch import Stopwatch
 from gam_recognition.grasping.planner import GraspPlanner
@@ -83,7 +84,9 @@ class Pipeline:
         `target_from_camera` is the camera's pose in a fixed frame. If there is a gripper, the
         objects `to_grasp` get grasps, or else all.
         """
-        if not track:
+        if track:
+            deferred.import_all()
+        else:
             self._state.reset()
         self._state.identities.look_from(frame.camera, target_from_camera)
         matches = match(frame, track=track)

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from gam_recognition import _core
+from gam_recognition.base.deferred import spatial
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.depth import depth_at, fit_plane
@@ -229,7 +229,7 @@ def _add_depth(
     spread = min(median(abs(own - median(own))) for own in (errors, errors[judges]))
     if spread > 0.01 * distance + 0.03 * surface.size.max():
         # A bend is smooth. Noise differs as much between neighbours as anywhere.
-        neighbours = cKDTree(points).query(points, 2)[1][:, 1]
+        neighbours = spatial.cKDTree(points).query(points, 2)[1][:, 1]
         return replace(check, bent=median(abs(errors - errors[neighbours])) < 0.8 * spread), []
     sigma = max(1.5 * median(abs(errors)), 0.001 * distance)
     return check, _refit([*cues, _core.DepthCue(points, depths, sigma)], rough)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
+from gam_recognition.base.deferred import optimize
 from gam_recognition.base.pixels import Array
 from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.transforms import apply
@@ -187,7 +187,7 @@ class Identities:
         ]
         costs = np.array([[known.cost(seen) for known in self.known] for seen in sightings])
         costs = costs.reshape(len(sightings), len(self.known))
-        pairs = dict(zip(*linear_sum_assignment(costs), strict=True))
+        pairs = dict(zip(*optimize.linear_sum_assignment(costs), strict=True)) if costs.size else {}
         assigned = []
         for row, sighting in enumerate(sightings):
             if row in pairs and costs[row, pairs[row]] < _NO_MATCH:

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from gam_recognition.geometry.transforms import rigid
 from gam_recognition.matching.outline_scene import OutlineScene
@@ -36,10 +36,10 @@ def fit_of_outline(own: Candidate, scene: OutlineScene, depth: DepthCheck | None
 def with_print(fit: RigidFit, by_print: RigidFit) -> RigidFit:
     """A hull is a little too large, so print tells the distance better, and it the tilt."""
     ours, theirs = fit.camera_from_centre, by_print.camera_from_centre
-    turn = Rotation.from_matrix(theirs[:3, :3] @ ours[:3, :3].T).as_rotvec()
+    turn = cv2.Rodrigues(theirs[:3, :3] @ ours[:3, :3].T)[0][:, 0]
     gain = fit.covariance @ np.linalg.inv(fit.covariance + by_print.covariance)
     shift, turn = np.split(gain @ np.append(theirs[:3, 3] - ours[:3, 3], turn), 2)
-    pose = rigid(Rotation.from_rotvec(turn).as_matrix() @ ours[:3, :3], ours[:3, 3] + shift)
+    pose = rigid(cv2.Rodrigues(turn)[0] @ ours[:3, :3], ours[:3, 3] + shift)
     # Both have the errors of the one model, so the two together are no surer than either.
     return replace(
         fit,

@@ -1,8 +1,7 @@
 """From all fits of outlines to hypotheses, joined with those of the region matches."""
 
+import math
 from collections.abc import Mapping, Sequence
-
-from scipy.special import expit, logit
 
 from gam_recognition.base.errors import InputError
 from gam_recognition.matching.outline_models import outlines_of
@@ -34,7 +33,7 @@ means as much as that of region matches: 0.5 is mostly right, and 0.1 is a guess
 
 
 def odds_of(score: float) -> float:
-    return _HALF_ODDS + _ODDS_SCALE * float(logit(score))
+    return _HALF_ODDS + _ODDS_SCALE * math.log(score / (1 - score))
 
 
 class OutlineStage:
@@ -131,7 +130,7 @@ class OutlineStage:
         centre, reach = scene.pixels_of(own.centre[None])[0], own.reach * scene.camera.focal
         hypothesis = Hypothesis(
             own.model,
-            float(expit((winner.odds - _HALF_ODDS) / _ODDS_SCALE)),
+            1 / (1 + math.exp((_HALF_ODDS - winner.odds) / _ODDS_SCALE)),
             winner.outline,
             Sighting(own.model.name, centre, reach),
             winner.odds >= self._least,

@@ -5,7 +5,6 @@ from statistics import fmean
 
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from gam_recognition.base.pixels import Array
 from gam_recognition.scoring.view_warp import ViewWarp, tones_of
@@ -106,14 +105,21 @@ def open_rim(warp: ViewWarp, detail: Detail, matched: Array) -> float:
     rim = max(cv2.findContours(warp.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len)
     x, y = rim[:, 0].T
     touched = cv2.dilate(differs.view(np.uint8), np.ones((7, 7)))[y, x] > 0
-    points = gaussian_filter1d(warp.pixels[y, x], 1.5, axis=0, mode="wrap")
+    points = _blurred_around(warp.pixels[y, x], 1.5)
     along = (np.roll(points, 2, axis=0) - np.roll(points, -2, axis=0)) / 4
     lengths = np.hypot(*along.T)[:, None] + 1e-6
     across = along[:, ::-1] * (1, -1) * lengths.mean() / lengths
     lines = (points[:, None] + _RIM_OFFSETS[:, None] * across[:, None]).astype(np.float32)
     seen = cv2.remap(warp.image, lines, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
     # Along the rim, print averages out and a step does not.
-    tones = gaussian_filter1d(tones_of(seen), 4, axis=0, mode="wrap")[touched]
+    tones = _blurred_around(tones_of(seen), 4)[touched]
     steps = np.linalg.norm(tones[:, 2:] - tones[:, :-2], axis=2)
     beside = np.hstack([steps[:, :3], steps[:, -3:]]).max(axis=1)
     return float((steps[:, 4:-4].max(axis=1) > 1.5 * (beside + 0.02)).sum() / len(rim))
+
+
+def _blurred_around(ring: Array, sigma: float) -> Array:
+    """Along the first axis, whose ends meet."""
+    reach = round(4 * sigma)
+    padded = ring.take(np.arange(-reach, len(ring) + reach), axis=0, mode="wrap")
+    return cv2.GaussianBlur(padded, (1, 2 * reach + 1), 0, sigmaY=sigma)[reach:-reach]

@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from gam_recognition.base.pixels import Array, Size, rescale_points, shrink, size_of, to_bgr
 from gam_recognition.geometry.camera import Camera
@@ -101,7 +100,8 @@ def _bends(points: Array, shifts: Array, weights: Array, size: Size) -> Array:
     """A shift for each pixel, by an affine fit to those around each knot of a grid."""
     counts = np.maximum(np.array(size) // _KNOT_SPACING, 2)
     knots = ((np.indices(counts).T + 0.5) / counts * size - 0.5).reshape(-1, 2)
-    squares = cdist(knots, points, "sqeuclidean") + _SOFTNESS**2
+    squares = (np.sum(knots**2, axis=1) + _SOFTNESS**2)[:, None] + np.sum(points**2, axis=1)
+    squares -= 2 * knots @ points.T
     near = weights / (squares * squares * squares)
     near /= near.sum(axis=1, keepdims=True)
     rows = np.column_stack([points, np.ones(len(points)), shifts])

@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import breadth_first_order, connected_components, mini
 from scipy.spatial.transform import Rotation
 
 from gam_recognition.base.pixels import Array
+from gam_recognition.base.records import shuffled
 from gam_recognition.geometry.planes import moved_plane
 from gam_recognition.geometry.transforms import align, apply, cross_matrix, rigid, steps_about
 from gam_recognition.geometry.triangulation import Sightings
@@ -46,7 +47,7 @@ class Scan:
         for own in np.split(ends[order], np.flatnonzero(np.diff(keys[order])) + 1):
             if len(own) >= _MIN_TRACKS:
                 a, b = seen.view[own[0]].tolist()
-                own = own[np.random.default_rng(1).permutation(len(own))[:_MOST_TRACKS]]
+                own = shuffled(own)[:_MOST_TRACKS]
                 if clouds[a] and clouds[b]:
                     shared[a, b] = local[own.T]
         return Scan(clouds, shared)

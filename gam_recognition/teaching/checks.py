@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from gam_recognition.base.pixels import Array, size_of, to_bgr
+from gam_recognition.base.records import shuffled
 from gam_recognition.geometry.bundle import adjust
 from gam_recognition.geometry.depth import depth_noise
 from gam_recognition.geometry.transforms import apply, inverses
@@ -175,7 +176,7 @@ def focal_factor(views: Sequence[View], tracks: Tracks, poses: Array) -> float:
 def _stretch(seen: Sightings, depths: Array) -> float:
     """How much the distances between tracks differ from view to view, as a share of them."""
     points, ends = seen.lifted(depths), seen.links_with(depths)
-    ends = ends[np.random.default_rng(1).permutation(len(ends))]
+    ends = shuffled(ends)
     pairs = seen.view[ends] @ (seen.view.max() + 1, 1)
     ends, pairs = ends[np.argsort(pairs, kind="stable")], np.sort(pairs)
     there, here = (

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from gam_recognition.base.pixels import Array, rescale_points, size_of, to_bgr
+from gam_recognition.base.records import shuffled
 from gam_recognition.geometry.depth import depth_noise, to_metres
 from gam_recognition.geometry.transforms import frame_along
 from gam_recognition.model.view import View
@@ -66,7 +67,7 @@ class Cloud:
         usable = np.argwhere(np.isfinite(normals[..., 0]))
         if len(usable) < _MIN_SAMPLES:
             return None
-        chosen = tuple(usable[np.random.default_rng(1).permutation(len(usable))[:_SAMPLES]].T)
+        chosen = tuple(shuffled(usable)[:_SAMPLES].T)
         image = cv2.resize(to_bgr(view.image), size, interpolation=cv2.INTER_AREA)
         colours = np.log(cv2.GaussianBlur(image.astype(np.float32), (0, 0), 2) + 30)
         outside = cv2.distanceTransform(255 - mask, cv2.DIST_L2, 3).clip(max=1e3) * pitch

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 from scipy.spatial import cKDTree
 
-from gam_recognition.base.pixels import Array, to_bgr, to_grey
+from gam_recognition.base.pixels import Array, to_bgr, to_grey, values_at
 from gam_recognition.base.records import joined
-from gam_recognition.model.shape import OPPONENTS, load_scene, values_at
+from gam_recognition.model.shape import OPPONENTS, load_scene
 from gam_recognition.teaching.components import MIN_POINTS, connected
 
 MAX_POINTS = 20_000

@@ -29,9 +29,9 @@ def surface_of_mesh(
     """The photos come first. One whose pose is not given, or misses the mesh, is fitted to it."""
     mesh = prepare_mesh(source)
     check_size(float(mesh.box[1].max()), "the mesh")
-    rendered, rendered_poses = render_views(source, mesh)
-    if not rendered:
+    if not (posed := list(render_views(source, mesh))):
         raise InputError("the mesh is too thin to be seen")
+    rendered, rendered_poses = zip(*posed, strict=True)
     bare = _surface(mesh, rendered, np.array(rendered_poses))
     model = Model("mesh", (Part("part_0", tuple(rendered), surface=bare),))
     placed = _placed(model, photos, poses, threads)

@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from gam_recognition import _core
 from gam_recognition.base.errors import InputError
-from gam_recognition.base.pixels import Array, rescale_points, size_of, to_bgr
+from gam_recognition.base.pixels import Array, pixels_at, rescale_points, size_of, to_bgr
 from gam_recognition.base.records import records
 from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.mesh import (
@@ -58,12 +58,12 @@ def coloured_by_photos(mesh: Mesh, views: Sequence[View], view_poses: Array) -> 
         points = apply(camera_from_object, mesh.samples["position"])
         pixels = view.from_photo(view.camera.project(points))
         inside = cv2.erode(view.mask, np.ones((3, 3), np.uint8))
-        seen = (_at(inside, pixels) > 0) & (
-            abs(_at(depth, pixels) - points[:, 2]) < 0.05 * mesh.radius
+        seen = (pixels_at(inside, pixels) > 0) & (
+            abs(pixels_at(depth, pixels) - points[:, 2]) < 0.05 * mesh.radius
         )
         normals = mesh.samples["normal"] @ camera_from_object[:3, :3].T
         facing = seen * np.sum(normals * points, axis=1) ** 2 / np.sum(points**2, axis=1)
-        sums += facing[:, None] * _at(to_bgr(view.image), pixels)
+        sums += facing[:, None] * pixels_at(to_bgr(view.image), pixels)
         weights += facing
     shown, colours = weights > 0.1, mesh.samples["colour"].copy()
     photographed = sums[shown] / weights[shown, None]
@@ -95,7 +95,7 @@ def depth_in(mesh: Mesh, view: View, camera_from_object: Array) -> Array:
     low, focal = rays.min(axis=0), max(size) / np.ptp(rays, axis=0).max()
     matrix = np.array([[focal, 0, -focal * low[0]], [0, focal, -focal * low[1]], [0, 0, 1]])
     depth, _ = mesh.render(camera_from_object, matrix, (max(size) + 1, max(size) + 1))
-    return _at(depth, focal * (rays - low)).reshape(view.mask.shape)
+    return pixels_at(depth, focal * (rays - low)).reshape(view.mask.shape)
 
 
 def map_of_mesh(mesh: Mesh, view: View, object_from_camera: Array) -> Array:
@@ -106,13 +106,8 @@ def map_of_mesh(mesh: Mesh, view: View, object_from_camera: Array) -> Array:
     depth = depth_in(mesh, view, np.linalg.inv(object_from_camera))
     gaps, nearest = ndimage.distance_transform_edt(depth == 0, return_indices=True)
     pixels = GRID * np.indices(grid.shape[1::-1]).T.reshape(-1, 2)
-    points = view.camera.lift(view.to_photo(pixels), _at(depth[tuple(nearest)], pixels))
-    gaps = _at(gaps, pixels)
+    points = view.camera.lift(view.to_photo(pixels), pixels_at(depth[tuple(nearest)], pixels))
+    gaps = pixels_at(gaps, pixels)
     values = np.column_stack([apply(object_from_camera, points), gaps == 0])
     grid.reshape(-1, 4)[gaps <= 2 * GRID] = values[gaps <= 2 * GRID]
     return grid
-
-
-def _at(image: Array, pixels: Array) -> Array:
-    x, y = np.rint(np.nan_to_num(pixels)).clip(0, np.subtract(size_of(image), 1)).astype(int).T
-    return image[y, x]

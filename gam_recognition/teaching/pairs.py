@@ -3,6 +3,7 @@
 import numpy as np
 
 from gam_recognition.base.pixels import Array
+from gam_recognition.base.records import shuffled
 from gam_recognition.geometry.transforms import sights_from
 
 PARTNERS = 9
@@ -44,7 +45,7 @@ def descriptor_likeness(descriptors: list[Array]) -> Array:
     pool = np.concatenate([own[:: 1 + len(own) // 1000] for own in descriptors]).astype(np.float32)
     if not len(pool):
         return np.zeros((len(descriptors),) * 2)
-    words = pool[np.random.default_rng(1).permutation(len(pool))[:2000]]
+    words = shuffled(pool)[:2000]
     halves = np.square(words).sum(axis=1) / 2
     counts = np.array(
         [

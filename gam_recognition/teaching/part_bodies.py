@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from gam_recognition.base.pixels import Array
-from gam_recognition.base.records import joined
+from gam_recognition.base.records import joined, shuffled
 from gam_recognition.geometry.grid import Grid
 from gam_recognition.geometry.mesh import SAMPLES, Mesh, simplified
 from gam_recognition.model.model import Part
@@ -17,10 +17,6 @@ from gam_recognition.teaching.meshes import map_of_mesh
 from gam_recognition.teaching.volume import Volume
 
 _CELLS_ACROSS, _MOST_FACES = 44, 3000
-
-
-def shuffled(points: Array) -> Array:
-    return points[np.random.default_rng(1).permutation(len(points))]
 
 
 def mesh_around(surfels: Array) -> Mesh:

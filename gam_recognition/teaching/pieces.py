@@ -9,10 +9,10 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from gam_recognition import _core
-from gam_recognition.base.pixels import Array, size_of
+from gam_recognition.base.pixels import Array, size_of, values_at
 from gam_recognition.geometry.planar import misfit, motion_of, move, pose_of, relative
 from gam_recognition.model.joints import PRISMATIC, Joint
-from gam_recognition.model.shape import Shape, values_at
+from gam_recognition.model.shape import Shape
 from gam_recognition.teaching.components import MIN_POINTS, WIDE_GAP, connected
 from gam_recognition.teaching.joints import shows_motion
 from gam_recognition.teaching.motions import LOOSE, STRICT, Examples, is_known, stacked

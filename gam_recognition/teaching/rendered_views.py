@@ -1,5 +1,6 @@
 """Views of a mesh: for its print to be matched, and for users to look at and to mark."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import cv2
@@ -28,13 +29,12 @@ MAX_RENDERED_VIEWS = len(_AXES) + len(_CORNERS)
 _MIN_TEXTURE = 0.2
 
 
-def render_views(source: SourceMesh, mesh: Mesh) -> tuple[list[View], list[Array]]:
-    """With the cameras' poses. All look along the axes, and where there is print also between."""
+def render_views(source: SourceMesh, mesh: Mesh) -> Iterator[tuple[View, Array]]:
+    """With their cameras' poses. They look along the axes, and for print also between."""
     focal = 0.49 * _SIDE * (_DISTANCE**2 - 1) ** 0.5
     camera = Camera(
         (_SIDE, _SIDE), np.array([[focal, 0, _SIDE / 2], [0, focal, _SIDE / 2], [0, 0, 1]])
     )
-    views, poses = [], []
     for name, side in (_AXES | _CORNERS if source.paint else _AXES).items():
         # With z up in the picture, but for the views along it.
         right = np.cross((0, 0, 1), side) if side[:2].any() else np.array([1.0, 0, 0])
@@ -50,9 +50,7 @@ def render_views(source: SourceMesh, mesh: Mesh) -> tuple[list[View], list[Array
             view = make_view(f"mesh{name}", shaded, mask, camera=camera, features=False)
         else:
             continue
-        views.append(replace(view, rendered=True))
-        poses.append(pose)
-    return views, poses
+        yield replace(view, rendered=True), pose
 
 
 def _render(
@@ -60,10 +58,10 @@ def _render(
 ) -> tuple[Array, Array, Array]:
     """The bare colours, the same under a light, and the mask."""
     seen = source.render(camera, camera_from_object)
-    mask, light = seen.depth > 0, 0.35 + 0.65 * abs(seen.normals @ (0.3, 0.4, 0.866))
+    mask = seen.depth > 0
     bare, shaded = np.full((2, *mask.shape, 3), 128, np.uint8)
     bare[mask], shaded[mask] = (
         seen.colours.clip(0, 255),
-        (seen.colours * light[:, None]).clip(0, 255),
+        (seen.colours * seen.light[:, None]).clip(0, 255),
     )
     return cv2.GaussianBlur(bare, (0, 0), 0.6), shaded, mask.astype(np.uint8) * np.uint8(255)

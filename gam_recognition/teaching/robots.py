@@ -9,7 +9,7 @@ from gam_recognition import _core
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.names import check_name
 from gam_recognition.base.pixels import Array
-from gam_recognition.base.records import records
+from gam_recognition.base.records import records, shuffled
 from gam_recognition.geometry.mesh import SAMPLES, Mesh, face_normals
 from gam_recognition.geometry.planar import jacobian, move
 from gam_recognition.geometry.transforms import frame_along, rigid
@@ -31,14 +31,13 @@ def teach_robot(name: str, robot: Robot) -> Model:
     """Learn a mechanism from what `read_urdf` gives. It is then found in frames with depth."""
     check_name(name)
     whole = SourceMesh.joined([link.mesh for link in robot.links])
-    views, poses = render_views(whole, prepare_mesh(whole))
-    if not views:
+    if not (first := next(render_views(whole, prepare_mesh(whole)), None)):
         raise InputError(f"{name}: its links are too thin to be seen")
-    view = replace(views[0], regions=views[0].regions[:0], descriptors=views[0].descriptors[:0])
+    view, pose = first
     parts = []
     for link in robot.links:
         mesh, own = prepare_mesh(link.mesh), _plain_name(link.name, "a part")
-        parts.append(part_of(own, mesh, _creases(mesh), [view], poses[0][None], link.frame, "mesh"))
+        parts.append(part_of(own, mesh, _creases(mesh), [view], pose[None], link.frame, "mesh"))
     if not any(len(part.contours) for part in parts if part.contours is not None):
         raise InputError(f"{name}: no link has a sharp edge to be found by")
     taken = {part.name for part in parts}
@@ -46,7 +45,7 @@ def teach_robot(name: str, robot: Robot) -> Model:
     joints = [replace(j, name=f"{j.name}_joint") if j.name in taken else j for j in joints]
     if len(taken | {joint.name for joint in joints}) < len(parts) + len(joints):
         raise InputError(f"{name}: its links and joints need different names after their last /")
-    mechanism = Mechanism(motions=np.tile(np.eye(3), (1, len(parts), 1, 1)))
+    mechanism = Mechanism.at_rest(len(parts))
     return Model(name, tuple(parts), tuple(joints), mechanism=mechanism)
 
 
@@ -113,7 +112,7 @@ def _plate(name: str, shape: Shape, plane: Array) -> Link:
     canvas = np.zeros((200, 200), np.uint8)
     cv2.fillPoly(canvas, [((shape.region - low) * 199 / side).astype(np.int32)], (1,))
     points = move(plane, np.argwhere(canvas)[:, ::-1] * side / 199 + low)
-    points = np.random.default_rng(1).permutation(np.pad(points, ((0, 0), (0, 1))))[: 2 * SAMPLES]
+    points = shuffled(np.pad(points, ((0, 0), (0, 1))))[: 2 * SAMPLES]
     mesh = mesh_around(records(_core.SAMPLE, position=points, normal=(0, 0, 1)))
     right, middle = jacobian(plane, shape.reference)[:, 0], move(plane, shape.reference)
     frame = rigid(frame_along(np.array([0.0, 0, 1]), np.append(right, 0)), np.append(middle, 0))

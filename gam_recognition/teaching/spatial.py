@@ -8,8 +8,9 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from gam_recognition.base.errors import InputError
-from gam_recognition.base.pixels import Array
+from gam_recognition.base.pixels import Array, values_at
 from gam_recognition.base.progress import Progress
+from gam_recognition.base.records import shuffled
 from gam_recognition.geometry.depth import depth_noise
 from gam_recognition.geometry.planes import facing, heights, largest_plane, moved_plane
 from gam_recognition.geometry.transforms import apply, frame_along, rigid
@@ -17,12 +18,11 @@ from gam_recognition.model.frame import Frame
 from gam_recognition.model.joints import Axis, Joint
 from gam_recognition.model.matches import State
 from gam_recognition.model.model import Mechanism, Model
-from gam_recognition.model.shape import values_at
 from gam_recognition.parts.depth_scene import REFUTED, SEEN, DepthScene
 from gam_recognition.teaching.axes import refined
 from gam_recognition.teaching.components import connected_places
 from gam_recognition.teaching.linkages import Splitter
-from gam_recognition.teaching.part_bodies import mesh_around, part_of, shuffled
+from gam_recognition.teaching.part_bodies import mesh_around, part_of
 from gam_recognition.teaching.recording import Patch, Recording
 from gam_recognition.teaching.views import make_view
 
@@ -94,7 +94,7 @@ def teach_spatial(
         if joints
         else ("no part moves against another. If the object has moving parts, record them moving.",)
     )
-    mechanism = Mechanism(motions=np.tile(np.eye(3), (1, len(parts), 1, 1)))
+    mechanism = Mechanism.at_rest(len(parts))
     return Model(name, parts, tuple(joints), mechanism=mechanism, warnings=warnings)
 
 
