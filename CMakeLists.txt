@@ -4,6 +4,7 @@ project(gam_recognition)
 find_package(ament_cmake REQUIRED)
 find_package(ament_cmake_python REQUIRED)
 find_package(geometry_msgs REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_package(rosidl_default_generators REQUIRED)
 find_package(std_msgs REQUIRED)
 
@@ -22,6 +23,9 @@ endif()
 ament_get_python_install_dir(python_dir)
 install(DIRECTORY gam_recognition/ DESTINATION ${python_dir}/${PROJECT_NAME}
   PATTERN "*.pyc" EXCLUDE PATTERN "*.so" EXCLUDE PATTERN "*.d.ts" EXCLUDE)
+# Or every start would compile it again, where the installed folder cannot be written.
+install(CODE "execute_process(COMMAND \"${Python3_EXECUTABLE}\" -m compileall -q
+  \"\$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/${python_dir}/${PROJECT_NAME}\")")
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME})
 
 if(BUILD_TESTING)
@@ -34,7 +38,6 @@ endif()
 set(GAM_CORE_DESTINATION ${python_dir}/${PROJECT_NAME} CACHE STRING "" FORCE)
 add_subdirectory(cpp_core)
 
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
 function(add_program name module)
   set(script ${CMAKE_BINARY_DIR}/programs/${name})
   file(WRITE ${script} "#!${Python3_EXECUTABLE}\nfrom gam_recognition.cli.start import start\n\n"

@@ -46,6 +46,20 @@ struct Region {
   Mat2 axes = Mat2::Identity();
 };
 
+/// A region as NumPy holds it.
+struct RegionRecord {
+  float centre[2];
+  float axes[2][2];
+
+  static RegionRecord of(const Region& own) {
+    return {{own.centre.x(), own.centre.y()},
+            {{own.axes(0, 0), own.axes(0, 1)}, {own.axes(1, 0), own.axes(1, 1)}}};
+  }
+  Region region() const {
+    return {Vec2(centre), (Mat2() << axes[0][0], axes[0][1], axes[1][0], axes[1][1]).finished()};
+  }
+};
+
 inline LocalMap map_between(const Region& from, const Region& to) {
   return {from.centre, to.centre, to.axes * from.axes.inverse()};
 }

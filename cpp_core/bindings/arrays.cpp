@@ -34,8 +34,7 @@ std::vector<Region> to_regions(const Array<RegionRecord>& regions) {
   require(regions.ndim() == 1 && all_moderate(regions), "a region holds an impossible number");
   std::vector<Region> out(regions.size());
   for (size_t i = 0; i < out.size(); ++i) {
-    const RegionRecord& record = regions.data()[i];
-    out[i] = {Vec2(record.centre), RowMajor(record.axes[0])};
+    out[i] = regions.data()[i].region();
     require(out[i].axes.determinant() > 1e-3f, "a region is flat or mirrored");
   }
   return out;
@@ -43,11 +42,7 @@ std::vector<Region> to_regions(const Array<RegionRecord>& regions) {
 
 Array<RegionRecord> from_regions(const std::vector<Region>& regions) {
   Array<RegionRecord> out(regions.size());
-  for (size_t i = 0; i < regions.size(); ++i) {
-    RegionRecord& record = out.mutable_data()[i];
-    Vec2::Map(record.centre) = regions[i].centre;
-    RowMajor::Map(record.axes[0]) = regions[i].axes;
-  }
+  std::transform(regions.begin(), regions.end(), out.mutable_data(), RegionRecord::of);
   return out;
 }
 

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "bindings/arrays.hpp"
 #include "matching/connect.hpp"
 #include "matching/matcher.hpp"
@@ -37,8 +39,8 @@ void check_features(const Array<RegionRecord>& regions, const Array<uint8_t>& de
   require(
       rows_of(descriptors, kDescriptorSize, "descriptors must have 64 columns") == shapes.size(),
       "each region needs one descriptor");
-  require(std::all_of(descriptors.data(), descriptors.data() + descriptors.size(),
-                      [](uint8_t v) { return v < 128; }),
+  require(std::accumulate(descriptors.data(), descriptors.data() + descriptors.size(), 0,
+                          std::bit_or()) < 128,
           "descriptors must lie in 0..127");
   for (const auto& [centre, axes] : shapes) {
     require(centre.minCoeff() >= 0 && centre.x() < width && centre.y() < height,
@@ -55,11 +57,14 @@ std::shared_ptr<View> make_view(const Array<uint8_t>& image, const Array<uint16_
   require(view->inset.width == pixels.width && view->inset.height == pixels.height,
           "a view and its mask differ in size");
   check_features(regions, descriptors, pixels.width, pixels.height);
-  view->regions = to_regions(regions);
-  view->descriptors.resize(view->regions.size());
-  for (size_t i = 0; i < view->regions.size(); ++i) {
-    std::copy_n(descriptors.data(i, 0), kDescriptorSize, view->descriptors[i].data());
-  }
+  view->regions = regions.data();
+  view->descriptors = reinterpret_cast<const Descriptor*>(descriptors.data());
+  view->features = size_t(regions.size());
+  view->owner = std::shared_ptr<py::tuple>(new py::tuple(py::make_tuple(regions, descriptors)),
+                                           [](py::tuple* arrays) {
+                                             py::gil_scoped_acquire acquire;
+                                             delete arrays;
+                                           });
   py::gil_scoped_release release;
   Workers alone(1);
   view->image.build(pixels, alone);

@@ -1,4 +1,5 @@
-// The records that Python holds in NumPy arrays. Each layout is defined here, and nowhere else.
+// The records that Python holds in NumPy arrays. Each layout is defined once: here, but for
+// RegionRecord, which the core reads in place.
 #pragma once
 
 #include <cstdint>
@@ -12,11 +13,6 @@ struct MatchRecord {
   float frame_point[2];
   float linear[2][2];
   float radius, weight, similarity;
-};
-
-struct RegionRecord {
-  float centre[2];
-  float axes[2][2];
 };
 
 /// The region track and the view to which a region belongs.

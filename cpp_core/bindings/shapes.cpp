@@ -168,7 +168,7 @@ void bind_shapes(py::module_& module) {
                              })
       .def_property_readonly("effort", [](const ShapeModel& shape) {
         const int top = shape.size() - 1;
-        return float(std::min(shape[top].points.size(), kMaxSearchPoints)) /
+        return float(std::min<size_t>(shape[top].points.size(), kMaxSearchPoints)) /
                (shape.step(top) * float(1 << 2 * top));
       });
   py::class_<ShapeFit>(module, "ShapeFit")

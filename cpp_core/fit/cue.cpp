@@ -1,6 +1,6 @@
 #include "fit/cue.hpp"
 
-#include <Eigen/Cholesky>
+#include "base/solve.hpp"
 
 namespace gam {
 namespace {
@@ -32,7 +32,7 @@ PoseFit fit_pose(const std::vector<const Cue*>& cues, const Pose& start) {
   for (int step = 0; step < kMaxSteps; ++step) {
     Mat6d damped = here.hessian;
     damped.diagonal() *= 1 + damping;
-    const Vec6d change = -damped.ldlt().solve(here.gradient);
+    const Vec6d change = -solve_six(damped, here.gradient);
     if (!(-change.dot(here.gradient) > kLeastGain)) break;
 
     const Pose next = moved(pose, change);

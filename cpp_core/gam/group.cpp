@@ -1,12 +1,19 @@
 #include "gam/group.hpp"
 
+#include <Eigen/Geometry>
 #include <numeric>
+#include <utility>
 
 namespace gam {
 namespace {
 
 /// Sparse neighbours may disagree by this share of their distance.
 constexpr float kNearShare = 0.5f;
+
+/// A match that a map misplaces by so many thresholds is too dissimilar from it.
+constexpr float kMostMisplaced = 4;
+/// The factor by which the place of a GAM is widened, so that few members widen it again.
+constexpr float kSlack = 1.15f;
 
 /// Matches as columns of numbers, so that one match is compared with many in vector code.
 enum Field { kFromX, kFromY, kToX, kToY, kForward, kBackward = 8, kRadius = 12, kFields };
@@ -67,22 +74,50 @@ std::vector<std::vector<int>> group(const Matches& matches, float threshold) {
   for (int i = 0; i < size; ++i) table.row(i) = row_of(matches[i]);
   std::vector<int> ids(size);
   std::iota(ids.begin(), ids.end(), 0);
-  Eigen::ArrayX3f running(size, 3);  // Distance, weight, weighted dissimilarity.
+  Eigen::ArrayX3f running =
+      Eigen::ArrayX3f::Zero(size, 3);  // Distance, weight, weighted dissimilarity.
 
+  Eigen::AlignedBox2f extent;
+  for (const Match& match : matches) extent.extend(match.map.from);
+  const auto exchange = [&](int a, int b) {
+    table.row(a).swap(table.row(b)), running.row(a).swap(running.row(b));
+    std::swap(ids[a], ids[b]);
+  };
+
+  // Only the first `near` of those that are `left` lie where a member could put a piece of the
+  // view. The others are not compared, or many copies would take quadratic time.
   std::vector<std::vector<int>> gams;
   for (int left = size; left > 0;) {
     gams.emplace_back();
-    running.topRows(left) = 0;
-    for (int next = int(std::min_element(&ids[0], &ids[0] + left) - &ids[0]); next >= 0;) {
-      const Row member = table.row(next);
+    std::vector<Row> members;
+    Eigen::AlignedBox2f place;
+    int next = int(std::min_element(&ids[0], &ids[0] + left) - &ids[0]), near = 1;
+    for (exchange(0, std::exchange(next, 0)); next >= 0;) {
+      members.push_back(table.row(next));
       gams.back().push_back(ids[next]);
-      --left;
-      table.row(next) = table.row(left), running.row(next) = running.row(left),
-      ids[next] = ids[left];
-      accumulate(member, table.data(), size, left, &running(0, 0), &running(0, 1), &running(0, 2));
+      exchange(next, --near), exchange(near, --left);
+      const auto compare = [&](const Row& member, int first, int end) {
+        if (first < end)
+          accumulate(member, &table(first, 0), size, end - first, &running(first, 0),
+                     &running(first, 1), &running(first, 2));
+      };
+      compare(members.back(), 0, near);
+      const LocalMap& map = matches[gams.back().back()].map;
+      const Vec2 middle = map(extent.center()),
+                 half = (map.linear.cwiseAbs() * extent.sizes() / 2).array() +
+                        kMostMisplaced * threshold;
+      if (near < left && !place.contains(Eigen::AlignedBox2f(middle - half, middle + half))) {
+        place.extend(middle - kSlack * half).extend(middle + kSlack * half);
+        const int before = near;
+        for (int i = near; i < left; ++i) {
+          if (place.contains(Vec2(table(i, kToX), table(i, kToY)))) exchange(i, near++);
+        }
+        running.middleRows(before, near - before) = 0;
+        for (const Row& member : members) compare(member, before, near);
+      }
       next = -1;
       float nearest = INFINITY;
-      for (int i = 0; i < left; ++i) {
+      for (int i = 0; i < near; ++i) {
         if (running(i, 0) < nearest && running(i, 2) < threshold * running(i, 1)) {
           nearest = running(i, 0), next = i;
         }

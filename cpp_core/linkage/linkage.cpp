@@ -1,6 +1,6 @@
 #include "linkage/linkage.hpp"
 
-#include <Eigen/Cholesky>
+#include "base/solve.hpp"
 
 namespace gam {
 namespace {
@@ -97,7 +97,7 @@ LinkageFit fit_linkage(const DepthFrame& frame, const Linkage& linkage, LinkageS
       gradient += columns.transpose() * fit.sums[body].gradient;
     }
     fit.information.diagonal() += (leeway * steps).array().square().inverse().matrix();
-    const Eigen::VectorXd change = -fit.information.ldlt().solve(gradient);
+    const Eigen::VectorXd change = -solve_symmetric(fit.information, gradient);
     state.camera_from_object = moved(state.camera_from_object, change.head<6>());
     state.positions += change.tail(joints);
     for (size_t body = 0; body < poses.size(); ++body)

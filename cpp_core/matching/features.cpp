@@ -80,17 +80,25 @@ const Tables& tables() {
 int orient(const Patch& patch, float* angles) {
   Patch magnitude, turns;
   kernels().polar_gradients(patch, tables().window, magnitude, turns);
-  float votes[kDirections] = {}, smooth[kDirections];
-  for (int i = kPatchSide; i < kPatchSize - kPatchSide; ++i) {
-    votes[unsigned(turns.at[i] * kDirections + 0.5f) % kDirections] += magnitude.at[i];
+  // Neighbours often vote alike, and would wait for each other in a single histogram.
+  constexpr int kCopies = 4, kRim = 4;
+  float copies[kCopies][kDirections] = {};
+  int32_t bins[kPatchSize];
+  for (int i = kPatchSide; i < kPatchSize - kPatchSide; ++i)
+    bins[i] = int32_t(turns.at[i] * kDirections + 0.5f) & (kDirections - 1);
+  for (int i = kPatchSide; i < kPatchSize - kPatchSide; i += kCopies) {
+    for (int k = 0; k < kCopies; ++k) copies[k][bins[i + k]] += magnitude.at[i + k];
   }
   const auto wrap = [](int i) { return unsigned(i + kDirections) % kDirections; };
-  for (int pass = 0; pass < 2; ++pass) {
-    for (int i = 0; i < kDirections; ++i) {
-      smooth[i] = 6 * votes[i] + 4 * (votes[wrap(i - 1)] + votes[wrap(i + 1)]) +
-                  votes[wrap(i - 2)] + votes[wrap(i + 2)];
-    }
-    std::copy(smooth, smooth + kDirections, votes);
+  float raw[kDirections + 2 * kRim], votes[kDirections];
+  for (int i = 0; i < kDirections; ++i)
+    raw[kRim + i] = copies[0][i] + copies[1][i] + copies[2][i] + copies[3][i];
+  std::copy_n(raw + kDirections, kRim, raw),
+      std::copy_n(raw + kRim, kRim, raw + kRim + kDirections);
+  for (int i = 0; i < kDirections; ++i) {
+    const float* at = raw + kRim + i;
+    votes[i] = 70 * at[0] + 56 * (at[-1] + at[1]) + 28 * (at[-2] + at[2]) + 8 * (at[-3] + at[3]) +
+               at[-4] + at[4];
   }
   float heights[2] = {};
   for (int i = 0; i < kDirections; ++i) {
@@ -112,7 +120,7 @@ Descriptor describe_patch(const Patch& patch) {
   const float gain = 130 / (reduced.norm() + 1e-6f);
   Descriptor descriptor;
   for (int k = 0; k < kDescriptorSize; ++k) {
-    descriptor[k] = uint8_t(std::clamp(int(64.5f + gain * reduced[k]), 0, 127));
+    descriptor[k] = uint8_t(std::min(std::max(64.5f + gain * reduced[k], 0.f), 127.f));
   }
   return descriptor;
 }

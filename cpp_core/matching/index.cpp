@@ -17,43 +17,18 @@ constexpr size_t kSamplesPerCentre = 48;
 /// Branches and leaves that a query visits.
 constexpr int kBranches = 4, kLeaves = 7;
 
-/// The best few of a stream of candidates, in order.
-class Shortlist {
- public:
-  explicit Shortlist(int capacity) : capacity_(capacity) {}
+constexpr Neighbour kOnlyGroup{0, 0};
 
-  void scan(const Descriptor& query, const std::vector<Descriptor>& all, int begin, int end) {
-    constexpr int kChunk = 128;
-    int32_t distances[kChunk];
-    for (; begin < end; begin += kChunk) {
-      const int count = std::min(kChunk, end - begin);
-      kernels().distances(query.data(), all[begin].data(), count, distances);
-      for (int i = 0; i < count; ++i) {
-        if (distances[i] < worst_) insert({distances[i], begin + i});
-      }
-    }
-  }
+DescriptorGroups one_group(const std::vector<Descriptor>& descriptors) {
+  DescriptorGroups group(std::vector{int(descriptors.size())});
+  for (size_t i = 0; i < descriptors.size(); ++i) group.set(0, int(i), descriptors[i], int(i));
+  return group;
+}
 
-  const Neighbour* begin() const { return best_; }
-  const Neighbour* end() const { return best_ + size_; }
-
- private:
-  void insert(Neighbour candidate) {
-    int i = size_ < capacity_ ? size_++ : size_ - 1;
-    for (; i > 0 && best_[i - 1].distance > candidate.distance; --i) best_[i] = best_[i - 1];
-    best_[i] = candidate;
-    if (size_ == capacity_) worst_ = best_[size_ - 1].distance;
-  }
-
-  Neighbour best_[DescriptorIndex::kMaxNeighbours] = {};
-  int size_ = 0, capacity_;
-  int32_t worst_ = INT32_MAX;
-};
-
-int nearest_centre(const Descriptor& query, const std::vector<Descriptor>& centres) {
-  Shortlist best(1);
-  best.scan(query, centres, 0, int(centres.size()));
-  return best.begin()->id;
+int nearest_centre(const Descriptor& query, const DescriptorGroups& centres) {
+  Neighbour best{};
+  centres.nearest(query, &kOnlyGroup, 1, 1, &best);
+  return best.id;
 }
 
 struct Clusters {
@@ -62,23 +37,26 @@ struct Clusters {
 };
 
 /// Seeded k-means, fitted on a sample of `ids`.
-Clusters cluster(const std::vector<Descriptor>& all, const std::vector<int>& ids, size_t count,
-                 Workers& workers) {
-  std::vector<int> sample = ids;
+Clusters cluster(const std::vector<const Descriptor*>& all, const std::vector<int>& ids,
+                 size_t count, Workers& workers) {
+  std::vector<int> order = ids;
   std::mt19937 random(1);
   const size_t samples = std::min(ids.size(), count * kSamplesPerCentre);
-  for (size_t i = 0; i < samples; ++i)
-    std::swap(sample[i], sample[i + random() % (ids.size() - i)]);
+  for (size_t i = 0; i < samples; ++i) std::swap(order[i], order[i + random() % (ids.size() - i)]);
+  std::vector<Descriptor> sample(samples);
+  for (size_t i = 0; i < samples; ++i) sample[i] = *all[order[i]];
 
-  Clusters out{{}, std::vector<std::vector<int>>(count)};
-  for (size_t c = 0; c < count; ++c) out.centres.push_back(all[sample[c]]);
+  Clusters out{{sample.begin(), sample.begin() + count}, std::vector<std::vector<int>>(count)};
+  std::vector<int> labels(ids.size());
   for (int round = 0; round < kRounds; ++round) {
+    const DescriptorGroups centres = one_group(out.centres);
+    workers.batched(samples, [&](size_t i) { labels[i] = nearest_centre(sample[i], centres); });
     std::vector<std::array<int, kDescriptorSize>> sums(count);
     std::vector<int> sizes(count);
     for (size_t i = 0; i < samples; ++i) {
-      const int c = nearest_centre(all[sample[i]], out.centres);
-      for (int k = 0; k < kDescriptorSize; ++k) sums[c][k] += all[sample[i]][k];
-      ++sizes[c];
+      const Descriptor own = sample[i];
+      for (int k = 0, *sum = sums[labels[i]].data(); k < kDescriptorSize; ++k) sum[k] += own[k];
+      ++sizes[labels[i]];
     }
     for (size_t c = 0; c < count; ++c) {
       for (int k = 0; k < kDescriptorSize && sizes[c]; ++k) {
@@ -86,16 +64,71 @@ Clusters cluster(const std::vector<Descriptor>& all, const std::vector<int>& ids
       }
     }
   }
-  std::vector<int> labels(ids.size());
-  workers.batched(ids.size(),
-                  [&](size_t i) { labels[i] = nearest_centre(all[ids[i]], out.centres); });
+  const DescriptorGroups centres = one_group(out.centres);
+  workers.batched(
+      ids.size(), [&](size_t i) { labels[i] = nearest_centre(*all[ids[i]], centres); }, 512);
   for (size_t i = 0; i < ids.size(); ++i) out.members[labels[i]].push_back(ids[i]);
   return out;
 }
 
 }  // namespace
 
-DescriptorIndex::DescriptorIndex(const std::vector<Descriptor>& descriptors, Workers& workers) {
+DescriptorGroups::DescriptorGroups(const std::vector<int>& sizes) {
+  for (int size : sizes)
+    first_block_.push_back(first_block_.back() +
+                           (size + kDescriptorsPerBlock - 1) / kDescriptorsPerBlock);
+  DescriptorBlock empty{};
+  std::fill_n(empty.bias, kDescriptorsPerBlock, kFarthest);
+  blocks_.assign(first_block_.back(), empty);
+  ids_.assign(blocks_.size() * kDescriptorsPerBlock, -1);
+}
+
+void DescriptorGroups::set(int group, int position, const Descriptor& descriptor, int id) {
+  const int block = first_block_[group] + position / kDescriptorsPerBlock,
+            lane = position % kDescriptorsPerBlock;
+  int8_t entries[kDescriptorSize];
+  int32_t bias = 0;
+  for (int k = 0; k < kDescriptorSize; ++k) {
+    entries[k] = int8_t(descriptor[k] - 64);
+    bias += entries[k] * int16_t(entries[k] + 128);
+  }
+  for (int k = 0; k < kDescriptorSize / 4; ++k)
+    std::copy_n(entries + 4 * k, 4, blocks_[block].entries[k][lane]);
+  blocks_[block].bias[lane] = bias;
+  ids_[size_t(block) * kDescriptorsPerBlock + lane] = id;
+}
+
+int DescriptorGroups::nearest(const Descriptor& query, const Neighbour* groups, int group_count,
+                              int count, Neighbour* out) const {
+  constexpr int kMaxBlocks = kMaxCompared / kDescriptorsPerBlock;
+  int32_t bias = 0;
+  for (uint8_t entry : query) bias += int16_t(entry - 64) * int16_t(entry - 64);
+  uint32_t keys[kMaxCompared], least[kMaxNeighbours];
+  int compared[kMaxBlocks], blocks = 0;
+  for (const Neighbour* group = groups; group < groups + group_count; ++group) {
+    const int first = first_block_[group->id],
+              size = std::min(first_block_[group->id + 1] - first, kMaxBlocks - blocks);
+    const uint32_t position = uint32_t(blocks) * kDescriptorsPerBlock;
+    kernels().distance_keys(query.data(), bias, blocks_.data() + first, size, position,
+                            keys + position);
+    std::iota(compared + blocks, compared + blocks + size, first);
+    blocks += size;
+  }
+  if (blocks == 0) return 0;
+  count = std::min({count, kMaxNeighbours, blocks * kDescriptorsPerBlock});
+  kernels().least_keys(keys, blocks, count, least);
+  int found = 0;
+  for (int i = 0; i < count; ++i) {
+    const uint32_t position = least[i] % kMaxCompared;
+    const int id = ids_[size_t(compared[position / kDescriptorsPerBlock]) * kDescriptorsPerBlock +
+                        position % kDescriptorsPerBlock];
+    if (id >= 0) out[found++] = {int32_t(least[i] >> kPositionBits), id};
+  }
+  return found;
+}
+
+DescriptorIndex::DescriptorIndex(const std::vector<const Descriptor*>& descriptors,
+                                 Workers& workers) {
   if (descriptors.empty()) return;
   std::vector<int> ids(descriptors.size());
   std::iota(ids.begin(), ids.end(), 0);
@@ -108,31 +141,49 @@ DescriptorIndex::DescriptorIndex(const std::vector<Descriptor>& descriptors, Wor
     below[b] = cluster(descriptors, members, (members.size() + kLeafSize - 1) / kLeafSize, alone);
   });
 
-  branches_ = top.centres;
-  entries_.reserve(ids.size());
-  ids_.reserve(ids.size());
+  std::vector<int> leaf_counts, entry_counts, first_leaf;
   for (const Clusters& branch : below) {
-    leaves_.insert(leaves_.end(), branch.centres.begin(), branch.centres.end());
-    first_leaf_.push_back(int(leaves_.size()));
-    for (const auto& members : branch.members) {
-      for (int id : members) entries_.push_back(descriptors[id]), ids_.push_back(id);
-      first_entry_.push_back(int(entries_.size()));
-    }
+    first_leaf.push_back(int(entry_counts.size()));
+    leaf_counts.push_back(int(branch.centres.size()));
+    for (const auto& members : branch.members) entry_counts.push_back(int(members.size()));
   }
+  branches_ = one_group(top.centres);
+  leaves_ = DescriptorGroups(leaf_counts), entries_ = DescriptorGroups(entry_counts);
+  workers.each(branch_count, [&](size_t b) {
+    for (int k = 0; k < leaf_counts[b]; ++k) {
+      const int leaf = first_leaf[b] + k;
+      leaves_.set(int(b), k, below[b].centres[k], leaf);
+      int position = 0;
+      for (int id : below[b].members[k]) entries_.set(leaf, position++, *descriptors[id], id);
+    }
+  });
 }
 
-int DescriptorIndex::nearest(const Descriptor& query, int count, Neighbour* out) const {
-  Shortlist branches(kBranches), leaves(kLeaves), entries(std::clamp(count, 1, kMaxNeighbours));
-  branches.scan(query, branches_, 0, int(branches_.size()));
-  for (const Neighbour& b : branches) {
-    leaves.scan(query, leaves_, first_leaf_[b.id], first_leaf_[b.id + 1]);
-  }
-  for (const Neighbour& l : leaves) {
-    entries.scan(query, entries_, first_entry_[l.id], first_entry_[l.id + 1]);
-  }
-  int found = 0;
-  for (const Neighbour& entry : entries) out[found++] = {entry.distance, ids_[entry.id]};
-  return found;
+void DescriptorIndex::nearest(const std::vector<Feature>& queries, int count, Workers& workers,
+                              const Visit& visit) const {
+  struct Route {
+    size_t query;
+    Neighbour leaves[kLeaves];
+    int count;
+  };
+  std::vector<Route> routes(queries.size());
+  workers.batched(queries.size(), [&](size_t i) {
+    Neighbour branches[kBranches];
+    const int found = branches_.nearest(queries[i].descriptor, &kOnlyGroup, 1, kBranches, branches);
+    routes[i].query = i;
+    routes[i].count =
+        leaves_.nearest(queries[i].descriptor, branches, found, kLeaves, routes[i].leaves);
+  });
+  // Queries that are alike find each other's leaves in the cache.
+  std::sort(routes.begin(), routes.end(),
+            [](const Route& a, const Route& b) { return a.leaves[0].id < b.leaves[0].id; });
+  workers.batched(routes.size(), [&](size_t i) {
+    const Route& route = routes[i];
+    Neighbour near[DescriptorGroups::kMaxNeighbours];
+    visit(
+        route.query, near,
+        entries_.nearest(queries[route.query].descriptor, route.leaves, route.count, count, near));
+  });
 }
 
 }  // namespace gam

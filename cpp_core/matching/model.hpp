@@ -11,8 +11,11 @@ namespace gam {
 struct View {
   Pyramid image;
   Plane<uint16_t> inset;  ///< Distance to the background, in 1/128 pixels.
-  std::vector<Region> regions;
-  std::vector<Descriptor> descriptors;
+  /// Its features are most of a library's memory, so they stay where `owner` holds them.
+  const RegionRecord* regions = nullptr;
+  const Descriptor* descriptors = nullptr;
+  size_t features = 0;
+  std::shared_ptr<const void> owner;
 
   float inset_at(const Vec2& point) const { return inset.at(point) / 128.f; }
 };

@@ -1,7 +1,5 @@
 #include "outline/measure.hpp"
 
-#include <Eigen/Cholesky>
-
 namespace gam {
 namespace {
 

@@ -20,8 +20,8 @@ OutlineState state_at(const OutlineModel& model, const OutlineScene& scene,
   const Viewpoint& view = model.viewpoint(own.viewpoint);
   Eigen::Matrix3f turn = Eigen::Matrix3f::Identity();
   turn.topLeftCorner<2, 2>() = own.from_view / scale_of(own.from_view);
-  const Eigen::Matrix3f facing =
-      Eigen::Quaternionf::FromTwoVectors(Vec3::UnitZ(), ray) * turn * view.view_from_object;
+  const Eigen::Quaternionf onto_ray(ray.norm() + ray.z(), -ray.y(), ray.x(), 0);
+  const Eigen::Matrix3f facing = onto_ray.normalized() * turn * view.view_from_object;
   Vec3 origin = ray * camera.focal.x() * std::sqrt(ray.norm()) / (scale * scale_of(own.from_view));
   if (scene.has_depth()) {
     std::vector<float> ratios;

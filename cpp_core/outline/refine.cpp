@@ -1,6 +1,6 @@
 #include "outline/refine.hpp"
 
-#include <Eigen/Cholesky>
+#include "base/solve.hpp"
 
 namespace gam {
 namespace {
@@ -129,7 +129,7 @@ Pose step_rigid(const Pose& pose, NormalEquations sum, double size) {
       (Eigen::Matrix3d::Identity() - along) / std::pow(kShift * size, 2) +
       along / std::pow(kGrowth * pose.translation().norm(), 2);
   sum.hessian.diagonal().tail<3>().array() += 1 / (kTurn * kTurn);
-  return moved(pose, -sum.hessian.ldlt().solve(sum.gradient));
+  return moved(pose, -solve_six(sum.hessian, sum.gradient));
 }
 
 Pose step_affine(const Pose& pose, NormalEquations sum, double size) {
@@ -143,7 +143,7 @@ Pose step_affine(const Pose& pose, NormalEquations sum, double size) {
   // The photo's own proportions are the likeliest.
   for (int k = 0; k < 2; ++k)
     sum.add(Vec6d::Unit(4 + k), stretch_of(pose)[k], 1 / (kStretchSpread * kStretchSpread));
-  const Vec6d change = -sum.hessian.ldlt().solve(sum.gradient);
+  const Vec6d change = -solve_six(sum.hessian, sum.gradient);
   Eigen::Matrix2d linear;
   linear << 1 + change[2] + change[4], change[5] - change[3], change[5] + change[3],
       1 + change[2] - change[4];

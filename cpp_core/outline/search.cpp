@@ -1,6 +1,5 @@
 #include "outline/search.hpp"
 
-#include <cstring>
 #include <utility>
 
 namespace gam {
@@ -14,6 +13,9 @@ constexpr float kMaxShrink = 1.6f;
 /// What a tile needs and what ranks it, beside the object's colours.
 constexpr float kMinEdges = 0.04f, kEdgeWeight = 0.2f, kSurroundWeight = 0.5f;
 constexpr int16_t kLeastColour = 45;
+/// With this cost, an edge counts for nothing where the directions differ by about 30 degrees.
+constexpr int16_t kStrengthCost = 51;
+constexpr int16_t kEdgeGain = 50, kColourStepGain = 13, kResponseBias = 400;
 /// Weaker peaks of a level are not kept.
 constexpr float kShareOfBest = 0.55f;
 constexpr int kHalfBlock = kBlock / 2;
@@ -25,7 +27,7 @@ class Responses {
   Responses(const EdgeLevel& edges, const Plane<uint8_t>& colours, int16_t least_colour)
       : edges_(edges),
         colours_(colours),
-        least_colour_(least_colour),
+        weights_{least_colour, kStrengthCost, kEdgeGain, kColourStepGain, kResponseBias},
         made_(colours.width / kBlock + 4, colours.height / kBlock + 4),
         pitch_(made_.width * kHalfBlock * kTileRows),
         // Not a multiple of the cache's ways, or all directions would compete for a few lines.
@@ -55,6 +57,14 @@ class Responses {
   template <typename Value>
   static void cut(const Plane<Value>& plane, int left, int top, int16_t* out) {
     const int begin = std::max(-left, 0), end = std::min(plane.width - left, kBlockWidth);
+    if (begin == 0 && end == kBlockWidth && top >= 0 && top + kBlockWidth <= plane.height) {
+      for (int y = 0; y < kBlockWidth; ++y) {
+        Value row[kBlockWidth];  // Bytes might overlap `out`, which would keep the loop scalar.
+        std::copy_n(plane.row(top + y) + left, kBlockWidth, row);
+        std::copy_n(row, kBlockWidth, out + y * kBlockWidth);
+      }
+      return;
+    }
     std::fill_n(out, kBlockWidth * kBlockWidth, 0);
     for (int y = std::max(-top, 0); y < std::min(plane.height - top, kBlockWidth); ++y) {
       const Value* in = plane.row(top + y);
@@ -83,31 +93,14 @@ class Responses {
     uint8_t* out =
         bytes_ + (row * kHalfBlock + kTileRows) * pitch_ + column * kHalfBlock * kTileRows;
     for (size_t k = 0; k < kDirections.size(); ++k) {
-      uint8_t along[kHalfBlock * kHalfBlock], against[kHalfBlock * kHalfBlock];
-      kernels().respond(block, kDirections[k], least_colour_, along, against);
-      interleave(along, out + k * plane_);
-      interleave(against, out + (k + kDirections.size()) * plane_);
-    }
-  }
-
-  /// A word holds a position and the three below it, so its bytes may come from two blocks.
-  void interleave(const uint8_t* values, uint8_t* out) const {
-    static_assert(kTileRows == sizeof(uint32_t) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
-    uint32_t words[kHalfBlock] = {}, own = 0;
-    for (int y = kHalfBlock - 1; y > -kTileRows; --y) {
-      own = own << 8 | (y >= 0 ? 255 : 0);
-      for (int x = 0; x < kHalfBlock; ++x)
-        words[x] = words[x] << 8 | (y >= 0 ? values[y * kHalfBlock + x] : 0);
-      uint32_t merged[kHalfBlock] = {};
-      if (~own) std::memcpy(merged, out + y * pitch_, sizeof merged);
-      for (int x = 0; x < kHalfBlock; ++x) merged[x] = (merged[x] & ~own) | words[x];
-      std::memcpy(out + y * pitch_, merged, sizeof merged);
+      kernels().respond(block, kDirections[k], weights_, out + k * plane_,
+                        out + (k + kDirections.size()) * plane_, pitch_);
     }
   }
 
   const EdgeLevel& edges_;
   const Plane<uint8_t>& colours_;
-  int16_t least_colour_;
+  ResponseWeights weights_;
   Plane<uint8_t> made_;
   int pitch_, plane_;
   uint8_t* bytes_;

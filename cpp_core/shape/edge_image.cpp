@@ -42,8 +42,8 @@ void EdgeImage::build(const ImageRef& image, Workers& workers) {
       continue;
     }
     level.channels.assign(image.channels, Plane<uint8_t>(width, height));
-    level.dx = level.dy =
-        Plane<int8_t>(width + 2 * kBorder, image.channels * (height + 2 * kBorder));
+    level.directions =
+        Plane<Direction>(width + 2 * kBorder, image.channels * (height + 2 * kBorder));
   }
 
   auto& finest = levels_[0].channels;
@@ -71,7 +71,7 @@ void EdgeImage::build(const ImageRef& image, Workers& workers) {
           [&](size_t row) {
             const int y = int(row) + 1, offset = level.offset(0, y, c);
             kernels().direction_row(plane.row(y), plane.width, min_contrast(i),
-                                    &level.dx.pixels[offset], &level.dy.pixels[offset]);
+                                    &level.directions.pixels[offset]);
           },
           128);
     }

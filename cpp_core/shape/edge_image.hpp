@@ -16,13 +16,17 @@ class EdgeImage {
   struct Level {
     std::vector<Plane<uint8_t>> channels;
     /// Of length kUnit, or zero where the contrast is only noise. One channel lies below another.
-    Plane<int8_t> dx, dy;
+    Plane<Direction> directions;
 
     int width() const { return channels[0].width; }
     int height() const { return channels[0].height; }
-    int stride() const { return dx.width * (height() + 2 * kBorder); }
+    int stride() const { return directions.width * (height() + 2 * kBorder); }
     int offset(int x, int y, int channel = 0) const {
-      return channel * stride() + (y + kBorder) * dx.width + x + kBorder;
+      return channel * stride() + (y + kBorder) * directions.width + x + kBorder;
+    }
+    Vec2 direction(int x, int y, int channel = 0) const {
+      const Direction both = directions.pixels[offset(x, y, channel)];
+      return Vec2(int8_t(both), both >> 8) / kUnit;
     }
     /// The two colour channels as shares of the brightness.
     Vec2 hue(const Vec2& p) const {

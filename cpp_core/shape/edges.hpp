@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "shape/edge_image.hpp"
 
 namespace gam {
@@ -21,14 +19,15 @@ using EdgePoints = std::vector<EdgePoint>;
 /// Sub-pixel maxima of the gradient, one for each pixel along an edge.
 EdgePoints find_edges(const EdgeImage& image, int level, int channel, float min_contrast);
 
-struct Crossing {
-  float distance;  ///< Along the normal.
-  float contrast;  ///< Negative where the edge runs from light to dark.
-};
+/// Fills in the distances and contrasts of the first `count` lines. `sign` is 1 or -1 for the
+/// polarity that their edges must have, or 0 for either.
+void cross_edges(const EdgeImage::Level& level, int sign, int count, Crossings& lines);
 
-/// The nearest clear edge within about two pixels along `normal`. `sign` is 1 or -1 for the
-/// polarity that it must have, or 0 for either.
-std::optional<Crossing> cross_edge(const Plane<uint8_t>& grey, const Vec2& point,
-                                   const Vec2& normal, int sign, float min_contrast);
+inline void set_line(Crossings& lines, int index, const Vec2& point, const Vec2& normal,
+                     int channel, float min_contrast) {
+  lines.x[index] = point.x(), lines.y[index] = point.y();
+  lines.normal_x[index] = normal.x(), lines.normal_y[index] = normal.y();
+  lines.channel[index] = channel, lines.min_contrast[index] = min_contrast;
+}
 
 }  // namespace gam

@@ -1,6 +1,6 @@
 #include "shape/fit.hpp"
 
-#include <Eigen/Cholesky>
+#include "base/solve.hpp"
 
 namespace gam {
 namespace {
@@ -60,6 +60,7 @@ ShapeFit fit_with_sign(const EdgeImage& image, const SharedEdges& edges, const H
   ShapeFit fit{edges, start, 0, Eigen::Matrix3f::Identity(), std::vector<float>(count)};
   fit.spread = options.spread;
   Vector travelled = Vector::Zero();
+  Crossings lines{};
 
   for (int round = 0; round < std::max(options.rounds, 1); ++round) {
     Matrix normal = Matrix::Zero();
@@ -69,32 +70,41 @@ ShapeFit fit_with_sign(const EdgeImage& image, const SharedEdges& edges, const H
     const float scale = scale_of(linear), floor = image.min_contrast(options.level);
     const float tolerance =
         options.tolerance > 0 ? options.tolerance : std::clamp(radius * scale / 10, 1.3f, 2.4f);
+    Homography to_level = fit.motion;
+    to_level.topRows<2>() = fit.motion.topRows<2>() / cell +
+                            EdgeImage::to_level(Vec2::Zero(), options.level) * fit.motion.row(2);
     const bool is_last = round + 1 >= options.rounds;
     for (size_t i = 0; i < count; ++i) {
+      const int line = int(i % Crossings::kSize);
+      if (line == 0) {
+        const int some = int(std::min<size_t>(Crossings::kSize, count - i));
+        for (int k = 0; k < some; ++k) {
+          const EdgePoint& point = edges->points[i + k];
+          const float share = point.channel ? kMinColourShare : kMinContrastShare;
+          set_line(lines, k, mapped(to_level, point.position), (turn * point.normal).normalized(),
+                   point.channel, std::max(floor, share * point.contrast));
+        }
+        cross_edges(level, sign, some, lines);
+      }
       const EdgePoint& point = edges->points[i];
+      const float distance = lines.distance[line], contrast = lines.contrast[line];
       fit.agreement[i] = 0;
-      const Vec2 at = EdgeImage::to_level(mapped(fit.motion, point.position), options.level);
-      const Vec2 along = (turn * point.normal).normalized();
-      const float share = point.channel ? kMinColourShare : kMinContrastShare;
-      const auto edge = cross_edge(level.channels[point.channel], at, along, sign,
-                                   std::max(floor, share * point.contrast));
-      if (!edge) continue;
-      const Vec2 seen = at + edge->distance * along;
-      const int offset = level.offset(int(seen.x() + 0.5f), int(seen.y() + 0.5f), point.channel);
-      const float cosine =
-          std::abs(along.dot(Vec2(level.dx.pixels[offset], level.dy.pixels[offset]))) / kUnit;
+      if (contrast == 0) continue;
+      const Vec2 along(lines.normal_x[line], lines.normal_y[line]);
+      const Vec2 seen = Vec2(lines.x[line], lines.y[line]) + distance * along;
+      const float cosine = std::abs(
+          along.dot(level.direction(int(seen.x() + 0.5f), int(seen.y() + 0.5f), point.channel)));
       const float aligned = ramp(cosine, 0.7f, 0.9f);
       if (is_last) {
-        float agreement = aligned * ramp(std::abs(edge->distance), tolerance, tolerance / 2);
+        float agreement = aligned * ramp(std::abs(distance), tolerance, tolerance / 2);
         if (agreement > 0 && point.inside != 0 && options.polarity == Polarity::kUse) {
-          const float inside =
-              inside_agreement(level, point, seen, along, scale / cell, edge->contrast);
+          const float inside = inside_agreement(level, point, seen, along, scale / cell, contrast);
           agreement *= kOtherInside + (1 - kOtherInside) * inside;
         }
         total += fit.agreement[i] = agreement;
       }
 
-      const float weight = aligned / (1 + square(edge->distance / (2 * fit.spread)));
+      const float weight = aligned / (1 + square(distance / (2 * fit.spread)));
       const Vec2 n = linear.transpose() * along / cell, arm = point.position / radius;
       Vector slope;
       const float turning = n.x() * arm.y() - n.y() * arm.x(), growing = n.dot(arm);
@@ -105,8 +115,8 @@ ShapeFit fit_with_sign(const EdgeImage& image, const SharedEdges& edges, const H
         slope << n.x(), n.y(), turning, options.scales ? growing : 0;
       }
       normal.noalias() += weight * slope * slope.transpose();
-      pull += weight * edge->distance * slope;
-      squares += weight * square(edge->distance), weights += weight;
+      pull += weight * distance * slope;
+      squares += weight * square(distance), weights += weight;
     }
     fit.score = total / float(std::max<size_t>(count, 1));
 
@@ -119,7 +129,11 @@ ShapeFit fit_with_sign(const EdgeImage& image, const SharedEdges& edges, const H
       }
     }
     // Noisy normals make even a circle seem to fix its turn, a little. Damping holds that still.
-    const Vector step = (normal + (0.002f * unit + 1e-3f) * Matrix::Identity()).ldlt().solve(pull);
+    const Vector step =
+        solve_symmetric(
+            (normal + (0.002f * unit + 1e-3f) * Matrix::Identity()).template cast<double>(),
+            pull.template cast<double>())
+            .template cast<float>();
     const float variance = std::max((squares - step.dot(pull)) / weights, square(0.05f));
     if (is_last) {
       Eigen::Matrix3f units = Eigen::Vector3f(1, 1, 1 / radius).asDiagonal();

@@ -15,9 +15,14 @@ int nearest(float value) { return int(value + 16384.5f) - 16384; }
 Similarity::Similarity(const EdgeImage::Level& level, const EdgePoints& points, Polarity polarity,
                        float min_score)
     : level_(level),
-      points_(points),
       polarity_(polarity),
-      count_(int(std::min(points.size(), kMaxSearchPoints))) {
+      count_(int(std::min<size_t>(points.size(), kMaxSearchPoints))) {
+  for (int i = 0; i < count_; ++i) {
+    const EdgePoint& point = points[i];
+    points_.x[i] = point.position.x(), points_.y[i] = point.position.y();
+    points_.normal_x[i] = point.normal.x(), points_.normal_y[i] = point.normal.y();
+    points_.channel_offset[i] = point.channel * level.stride();
+  }
   for (int check = 0; check * kCheckEvery < count_; ++check) {
     const float done = float(std::min((check + 1) * kCheckEvery, count_)), left = count_ - done;
     // The safe bound assumes that all remaining points match. A random sample of a true match
@@ -29,17 +34,8 @@ Similarity::Similarity(const EdgeImage::Level& level, const EdgePoints& points, 
 }
 
 void Similarity::turn_to(const Mat2& linear) {
-  const Mat2 turn = normal_map(linear);
-  const int stride = level_.stride();
-  first_.setZero(), last_.setZero();
-  for (int i = 0; i < count_; ++i) {
-    const Vec2 at = linear * points_[i].position,
-               along = float(kUnit) * (turn * points_[i].normal).normalized();
-    pixels_[i] = {nearest(at.x()), nearest(at.y())};
-    first_ = first_.min(pixels_[i]), last_ = last_.max(pixels_[i]);
-    placed_[i] = {points_[i].channel * stride + pixels_[i].y() * level_.dx.width + pixels_[i].x(),
-                  int16_t(nearest(along.x())), int16_t(nearest(along.y()))};
-  }
+  const float rows[4] = {linear(0, 0), linear(0, 1), linear(1, 0), linear(1, 1)};
+  kernels().place_points(points_, count_, rows, level_.directions.width, placed_);
 }
 
 void Similarity::scan(const Vec2& low, const Vec2& high, std::vector<Peak>& peaks) {
@@ -54,17 +50,18 @@ void Similarity::scan(const Vec2& low, const Vec2& high, std::vector<Peak>& peak
         return (corner + offset >= -EdgeImage::kBorder).all() &&
                (corner + offset + kRun <= size + EdgeImage::kBorder).all();
       };
-      const PlacedPoint* points = placed_;
-      if (!inside(first_) || !inside(last_)) {
-        for (int i = 0; i < count_; ++i)
-          clipped_[i] = inside(pixels_[i]) ? placed_[i] : PlacedPoint{};
-        points = clipped_;
+      const bool is_whole =
+          inside({placed_.left, placed_.top}) && inside({placed_.right, placed_.bottom});
+      for (int i = 0; !is_whole && i < count_; ++i) {
+        const bool is_inside = inside({placed_.x[i], placed_.y[i]});
+        clipped_.offset[i] = is_inside ? placed_.offset[i] : 0;
+        clipped_.direction[i] = is_inside ? placed_.direction[i] : Direction{};
       }
       const int lanes = std::min(kRun, to.x() - left + 1);
       for (int y = top; y < top + kRun && y <= to.y(); ++y) {
         int16_t sums[kRun];
         const int offset = level_.offset(left, y);
-        if (!kernels().score_run(&level_.dx.pixels[offset], &level_.dy.pixels[offset], points,
+        if (!kernels().score_run(&level_.directions.pixels[offset], is_whole ? placed_ : clipped_,
                                  count_, polarity_, needed_, sums))
           continue;
         for (int k = 0; k < lanes; ++k) {

@@ -4,9 +4,6 @@
 
 namespace gam {
 
-/// At most so many points fit into the kernel's 16-bit sums.
-constexpr size_t kMaxSearchPoints = 240;
-
 struct Peak {
   Vec2 position;  ///< On the level.
   float score;
@@ -29,12 +26,11 @@ class Similarity {
 
  private:
   const EdgeImage::Level& level_;
-  const EdgePoints& points_;
   Polarity polarity_;
   int count_;
   int16_t needed_[kMaxSearchPoints / kCheckEvery + 1];
-  PlacedPoint placed_[kMaxSearchPoints], clipped_[kMaxSearchPoints];
-  Eigen::Array2i pixels_[kMaxSearchPoints], first_, last_;
+  ShapePoints points_;
+  PlacedPoints placed_, clipped_;
 };
 
 }  // namespace gam

@@ -67,34 +67,35 @@ void compress(const float* histogram, const float* basis, float* out) {
   for (int k = 0; k < kDescriptorSize / kLanes; ++k) store(out + k * kLanes, sums[k]);
 }
 
-void distances(const uint8_t* query, const uint8_t* others, int count, int32_t* out) {
-  int i = 0;
-#if GAM_LANES == 8
-  static_assert(kDescriptorSize == 64);
-  const auto bytes = [](const uint8_t* from) { return _mm256_loadu_si256((const __m256i*)from); };
-  const auto squares = [](__m256i a, __m256i b) {
-    const __m256i d = _mm256_abs_epi8(_mm256_sub_epi8(a, b));
-    return _mm256_madd_epi16(_mm256_maddubs_epi16(d, d), _mm256_set1_epi16(1));
-  };
-  const __m256i low = bytes(query), high = bytes(query + 32);
-  const auto partial = [&](int k) {
-    const uint8_t* other = others + k * kDescriptorSize;
-    return _mm256_add_epi32(squares(low, bytes(other)), squares(high, bytes(other + 32)));
-  };
-  for (; i + 4 <= count; i += 4) {
-    const __m256i four = _mm256_hadd_epi32(_mm256_hadd_epi32(partial(i), partial(i + 1)),
-                                           _mm256_hadd_epi32(partial(i + 2), partial(i + 3)));
-    _mm_storeu_si128((__m128i*)(out + i), _mm_add_epi32(_mm256_castsi256_si128(four),
-                                                        _mm256_extracti128_si256(four, 1)));
+void distance_keys(const uint8_t* query, int32_t bias, const DescriptorBlock* blocks, int count,
+                   uint32_t first, uint32_t* keys) {
+  const Unsigned lanes = Unsigned(to_ints(lane_numbers()));
+  for (int i = 0; i < count * kDescriptorsPerBlock; i += kLanes) {
+    const DescriptorBlock& block = blocks[i / kDescriptorsPerBlock];
+    const int lane = i % kDescriptorsPerBlock;
+    const auto dots = [&](int k) {
+      return byte_dots(Words(load_as<int32_t>(query + 4 * k) + Ints{}),
+                       load_as<Words>(block.entries[k][lane]));
+    };
+    Ints dot{};
+    // Two such sums still fit into a word.
+#pragma GCC unroll 8
+    for (int k = 0; k < kDescriptorSize / 4; k += 2) dot += pair_sums(dots(k) + dots(k + 1));
+    const Ints distance =
+        smaller(bias + load_as<Ints>(block.bias + lane) - 2 * dot, kFarthest + Ints{});
+    const Unsigned key = Unsigned(distance) << kPositionBits | (first + uint32_t(i) + lanes);
+    std::memcpy(keys + i, &key, sizeof key);
   }
-#endif
-  for (; i < count; ++i) {
-    int32_t total = 0;
-    for (int k = 0; k < kDescriptorSize; ++k) {
-      const int16_t d = int16_t(query[k] - others[i * kDescriptorSize + k]);
-      total += d * d;
-    }
-    out[i] = total;
+}
+
+void least_keys(const uint32_t* keys, int count, int wanted, uint32_t* out) {
+  // A pass for each has no branch to mispredict. Those that are taken wrap around to the top.
+  for (uint32_t from = 0; wanted-- > 0; from = *out++ + 1) {
+    Unsigned least = ~Unsigned{};
+#pragma GCC unroll 4
+    for (int i = 0; i < count * kDescriptorsPerBlock; i += kLanes)
+      least = smaller(least, load_as<Unsigned>(keys + i) - from);
+    *out = least_of(least) + from;
   }
 }
 

@@ -10,9 +10,10 @@
 namespace gam {
 
 const Kernels GAM_KERNELS = {
-    GAM_KERNELS_NAME, grey_row,       blur_row,     hessian_row,      peaks_row,       sample,
-    prepare,          normal_matrix,  project,      gradient_moments, polar_gradients, histogram,
-    compress,         distances,      opponent_row, halve_row,        direction_row,   score_run,
-    respond,          best_templates, sample_tones, locate_edges};
+    GAM_KERNELS_NAME, grey_row,  blur_row,       hessian_row,   peaks_row,
+    sample,           prepare,   normal_matrix,  project,       gradient_moments,
+    polar_gradients,  histogram, compress,       distance_keys, least_keys,
+    opponent_row,     halve_row, direction_row,  place_points,  score_run,
+    cross_edges,      respond,   best_templates, sample_tones,  locate_edges};
 
 }  // namespace gam

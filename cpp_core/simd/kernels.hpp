@@ -12,6 +12,17 @@ constexpr int kBlurTaps = 7;
 constexpr int kHistogramSize = 128;  ///< 4 x 4 places, 8 directions.
 constexpr int kDescriptorSize = 64;
 
+/// Descriptors, laid out so that a vector holds four entries of each. Entries are less 64.
+constexpr int kDescriptorsPerBlock = 8;
+struct alignas(32) DescriptorBlock {
+  int8_t entries[kDescriptorSize / 4][kDescriptorsPerBlock][4];
+  int32_t bias[kDescriptorsPerBlock];  ///< The sum of entry * (entry + 128).
+};
+
+/// A key holds a squared distance above so many bits of a position, and so sorts by the distance.
+constexpr int kPositionBits = 14;
+constexpr int32_t kFarthest = (1 << (32 - kPositionBits)) - 1;
+
 /// Samples on a grid whose coordinates run from -7.5 to 7.5. Its rim only serves the gradients.
 struct alignas(32) Patch {
   float at[kPatchSize];
@@ -49,10 +60,32 @@ constexpr int kCheckEvery = 8;  ///< Points between checks for an early end.
 /// Whether a shape may be light on dark where it was dark on light: never, as a whole, or anywhere.
 enum class Polarity { kUse, kIgnoreGlobal, kIgnoreLocal };
 
-/// A shape's point, as an offset into the image and a unit gradient.
-struct PlacedPoint {
-  int32_t offset;
-  int16_t dx, dy;
+/// At most so many points fit into the 16-bit sums of a run.
+constexpr int kMaxSearchPoints = 240;
+
+/// A unit gradient, with x in the low byte and y in the high one.
+using Direction = int16_t;
+
+struct ShapePoints {
+  float x[kMaxSearchPoints], y[kMaxSearchPoints];
+  float normal_x[kMaxSearchPoints], normal_y[kMaxSearchPoints];
+  int32_t channel_offset[kMaxSearchPoints];
+};
+
+/// The same under a linear map, in whole pixels.
+struct PlacedPoints {
+  int32_t x[kMaxSearchPoints], y[kMaxSearchPoints], offset[kMaxSearchPoints];
+  Direction direction[kMaxSearchPoints];
+  int32_t left, top, right, bottom;
+};
+
+/// Lines along which edges are sought, and what is found on them.
+struct Crossings {
+  static constexpr int kSize = 64;
+  float x[kSize], y[kSize], normal_x[kSize], normal_y[kSize], min_contrast[kSize];
+  int32_t channel[kSize];
+  float distance[kSize];  ///< Along the normal.
+  float contrast[kSize];  ///< Negative where the edge runs from light to dark; 0 if there is none.
 };
 
 /// Four bytes a pixel: three channels of a tone, and the colour map.
@@ -91,6 +124,13 @@ struct Across {
   int side;              ///< From a pixel of a block to the one on the edge's outer side.
 };
 
+/// The terms of a response, which is their sum / 1024.
+struct ResponseWeights {
+  int16_t least_colour;  ///< A colour map under this still lets edges count by that much.
+  int16_t strength;      ///< Taken off the cosine between the doubled angles.
+  int16_t edge, colour_step, bias;
+};
+
 struct Kernels {
   const char* name;
 
@@ -120,23 +160,36 @@ struct Kernels {
   void (*histogram)(const Patch& patch, const float* pooling, float* out);
   /// `basis` is kHistogramSize x kDescriptorSize.
   void (*compress)(const float* histogram, const float* basis, float* out);
-  /// Squared distances between descriptors whose entries lie in 0..127.
-  void (*distances)(const uint8_t* query, const uint8_t* others, int count, int32_t* out);
+  /// A key for each descriptor of `count` blocks, with positions from `first`. The query's entries
+  /// lie in 0..127, and `bias` is the sum of (entry - 64) squared.
+  void (*distance_keys)(const uint8_t* query, int32_t bias, const DescriptorBlock* blocks,
+                        int count, uint32_t first, uint32_t* keys);
+  /// The `wanted` least of the keys of `count` blocks, in order. There must be as many.
+  void (*least_keys)(const uint32_t* keys, int count, int wanted, uint32_t* out);
 
   /// From BGR to the three channels of an EdgeImage.
   void (*opponent_row)(const uint8_t* bgr, int width, uint8_t* grey, uint8_t* red, uint8_t* blue);
   void (*halve_row)(const uint8_t* above, const uint8_t* below, int width, uint8_t* out);
   /// Sobel directions for columns 1 to width - 2; zero under the minimum contrast.
-  void (*direction_row)(const uint8_t* row, int width, float min_contrast, int8_t* dx, int8_t* dy);
+  void (*direction_row)(const uint8_t* row, int width, float min_contrast, Direction* out);
+  /// `linear` is row-major, and `width` that of the directions' plane.
+  void (*place_points)(const ShapePoints& points, int count, const float* linear, int width,
+                       PlacedPoints& out);
   /// Sums of dot products / 32 at kRun positions in a row. Gives up, and returns false, when all
   /// are under what is `needed` at a check.
-  bool (*score_run)(const int8_t* dx, const int8_t* dy, const PlacedPoint* points, int count,
+  bool (*score_run)(const Direction* image, const PlacedPoints& points, int count,
                     Polarity polarity, const int16_t* needed, int16_t* out);
+  /// The nearest clear edges within about two pixels. `sign` is 1 or -1 for the polarity that they
+  /// must have, or 0 for either. The lines beyond `count` must hold numbers too.
+  void (*cross_edges)(const uint8_t* const* channels, int width, int height, int sign, int count,
+                      Crossings& lines);
 
   /// How well an outline point fits at or beside every second pixel, if it faces along `across` and
-  /// if it faces against it. A colour map under `least_colour` still lets edges count by that much.
-  void (*respond)(const Block& block, const Across& across, int16_t least_colour, uint8_t* along,
-                  uint8_t* against);
+  /// if it faces against it. A word holds a position and the three below it, so that one load
+  /// serves a tile; the three rows of words above the block are written too. Rows are `pitch` bytes
+  /// apart.
+  void (*respond)(const Block& block, const Across& across, const ResponseWeights& weights,
+                  uint8_t* along, uint8_t* against, int pitch);
   /// For each position of a tile: the largest sum of look-ups among `count` templates, and which.
   void (*best_templates)(const uint8_t* responses, const int32_t* offsets, int count, uint8_t* sums,
                          uint8_t* members);

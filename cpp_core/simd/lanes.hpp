@@ -14,22 +14,38 @@ namespace {
 constexpr int kLanes = GAM_LANES;
 using Floats = float __attribute__((vector_size(4 * kLanes)));
 using Ints = int32_t __attribute__((vector_size(4 * kLanes)));
+using Unsigned = uint32_t __attribute__((vector_size(4 * kLanes)));
+using Words = int16_t __attribute__((vector_size(4 * kLanes)));
+using Halves = uint16_t __attribute__((vector_size(4 * kLanes)));
 using Shorts = uint16_t __attribute__((vector_size(2 * kLanes)));
 
 inline Floats splat(float value) { return value - Floats{}; }
 inline Floats to_floats(Ints v) { return __builtin_convertvector(v, Floats); }
 inline Ints to_ints(Floats v) { return __builtin_convertvector(v, Ints); }
 
+template <typename Vector>
+inline Vector larger(Vector a, Vector b) {
+  return a > b ? a : b;
+}
+
+template <typename Vector>
+inline Vector smaller(Vector a, Vector b) {
+  return a < b ? a : b;
+}
+
 /// These two give `b` where `a` is not a number.
-inline Floats max(Floats a, Floats b) { return a > b ? a : b; }
-inline Floats min(Floats a, Floats b) { return a < b ? a : b; }
+inline Floats max(Floats a, Floats b) { return larger(a, b); }
+inline Floats min(Floats a, Floats b) { return smaller(a, b); }
 inline Floats abs(Floats v) { return max(v, -v); }
 
-inline Floats load(const float* from) {
-  Floats v;
+template <typename Vector>
+inline Vector load_as(const void* from) {
+  Vector v;
   std::memcpy(&v, from, sizeof v);
   return v;
 }
+
+inline Floats load(const float* from) { return load_as<Floats>(from); }
 
 inline void store(float* to, Floats v) { std::memcpy(to, &v, sizeof v); }
 
@@ -52,7 +68,26 @@ inline void store(uint16_t* to, Floats v) {
 }
 
 inline Floats sqrt(Floats v) { return _mm256_sqrt_ps(v); }
-inline bool any(Ints mask) { return _mm256_movemask_ps(__m256(mask)) != 0; }
+inline bool any(Ints mask) { return !_mm256_testz_si256(__m256i(mask), __m256i(mask)); }
+
+inline uint32_t least_of(Unsigned v) {
+  v = smaller(v, Unsigned(_mm256_permute2x128_si256(__m256i(v), __m256i(v), 1)));
+  v = smaller(v, Unsigned(_mm256_shuffle_epi32(__m256i(v), 0x4e)));
+  return smaller(v, Unsigned(_mm256_shuffle_epi32(__m256i(v), 0xb1)))[0];
+}
+
+/// In each word, the sum of the products of its two bytes. Those of `positive` lie in 0..127.
+inline Words byte_dots(Words positive, Words any_sign) {
+  return Words(_mm256_maddubs_epi16(__m256i(positive), __m256i(any_sign)));
+}
+
+/// The same for any signs, but without -128.
+inline Words signed_byte_dots(Words a, Words b) {
+  return byte_dots(Words(_mm256_abs_epi8(__m256i(a))),
+                   Words(_mm256_sign_epi8(__m256i(b), __m256i(a))));
+}
+
+inline Ints pair_sums(Words v) { return Ints(_mm256_madd_epi16(__m256i(v), _mm256_set1_epi16(1))); }
 
 inline float sum(Floats v) {
   __m128 half = _mm256_castps256_ps128(v) + _mm256_extractf128_ps(v, 1);
@@ -83,6 +118,20 @@ inline bool any(Ints mask) {
   for (int i = 0; i < kLanes; ++i) bits |= mask[i];
   return bits != 0;
 }
+
+inline uint32_t least_of(Unsigned v) {
+  uint32_t least = v[0];
+  for (int i = 1; i < kLanes; ++i) least = smaller(least, v[i]);
+  return least;
+}
+
+inline Words byte_dots(Words a, Words b) {
+  const auto low = [](Words v) { return Words(Halves(v) << 8) >> 8; };
+  return low(a) * low(b) + (a >> 8) * (b >> 8);
+}
+
+inline Words signed_byte_dots(Words a, Words b) { return byte_dots(a, b); }
+inline Ints pair_sums(Words v) { return (Ints(Unsigned(v) << 16) >> 16) + (Ints(v) >> 16); }
 
 inline float sum(Floats v) {
   float total = 0;

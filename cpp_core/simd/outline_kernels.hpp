@@ -7,51 +7,60 @@
 namespace gam {
 namespace {
 
-using Halves = uint16_t __attribute__((vector_size(4 * kLanes)));
-
-template <typename T>
-inline T larger(T a, T b) {
-  return a > b ? a : b;
-}
-
-/// The maximum over 3 x 3 pixels, at every second one.
-inline void pool(const uint8_t* __restrict sharp, uint8_t* __restrict out) {
-  for (int y = 0; y < kBlock / 2; ++y) {
-    const uint8_t* in = sharp + (2 * y + kBlockRim) * kBlockWidth + kBlockRim;
-    uint8_t tall[kBlock], before[kBlock];
-    for (int x = 0; x < kBlock; ++x) {
-      tall[x] = larger(larger(in[x - kBlockWidth], in[x]), in[x + kBlockWidth]);
-      before[x] = larger(larger(in[x - kBlockWidth - 1], in[x - 1]), in[x + kBlockWidth - 1]);
+/// Writes the maximum over 3 x 3 pixels at every second one, as `respond` describes.
+inline void pool(const int16_t* sharp, int16_t bias, uint8_t* out, int pitch) {
+  static_assert(kTileRows == sizeof(uint32_t) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
+  for (int x = 0; x < kBlock / 2; x += kLanes) {
+    Unsigned words{};
+    uint32_t own = 0;
+    for (int y = kBlock / 2 - 1; y > -kTileRows; --y) {
+      words <<= 8, own <<= 8;
+      if (y >= 0) {
+        const auto tall = [&](int column) {
+          const int16_t* in = sharp + (2 * y + kBlockRim) * kBlockWidth + kBlockRim + column;
+          return larger(larger(load_as<Words>(in - kBlockWidth), load_as<Words>(in)),
+                        load_as<Words>(in + kBlockWidth));
+        };
+        // Only the first word of each lane counts.
+        const Words here = tall(2 * x),
+                    most = larger(larger(tall(2 * x - 1), here), Words(Unsigned(here) >> 16));
+        words |=
+            Unsigned(smaller(larger((most + bias) >> 10, Words{}), kMaxResponse + Words{})) & 255;
+        own |= 255;
+      }
+      // The other bytes of a word at the block's top or bottom are those of another block.
+      uint8_t* to = out + y * pitch + kTileRows * x;
+      const Unsigned merged = ~own ? (load_as<Unsigned>(to) & ~own) | words : words;
+      std::memcpy(to, &merged, sizeof merged);
     }
-    for (int x = 0; x < kBlock / 2; ++x)
-      out[y * kBlock / 2 + x] = larger(larger(tall[2 * x], tall[2 * x + 1]), before[2 * x]);
   }
 }
 
-void respond(const Block& block, const Across& across, int16_t least_colour, uint8_t* along,
-             uint8_t* against) {
+void respond(const Block& block, const Across& across, const ResponseWeights& weights,
+             uint8_t* along, uint8_t* against, int pitch) {
   constexpr int kArea = kBlockWidth * kBlockWidth, kBegin = (kBlockRim - 1) * kBlockWidth;
-  const int16_t cosine = across.cosine, sine = across.sine;
-  const int16_t *behind = block.colour - across.side, *ahead = block.colour + across.side;
-  uint8_t forward[kArea], backward[kArea];
-  for (int i = kBegin; i < kArea - kBegin; ++i) {
-    // It falls to nothing where the directions differ by about 30 degrees.
-    const int16_t edge = larger<int16_t>(
-        int16_t(block.cosine[i] * cosine + block.sine[i] * sine - block.strength[i] * 51) >> 6, 0);
-    const auto response = [&](int16_t inside, int16_t outside) {
-      const int16_t fitting = int16_t(larger(inside, least_colour) *
-                                      int16_t(127 - (outside >> 1) + (least_colour >> 2))) >>
-                              7;
-      const int16_t coloured_edge = int16_t(edge * fitting) >> 7;
-      const int16_t value =
-          larger<int16_t>(int16_t(coloured_edge * 50 + (inside - outside) * 13 + 400) >> 10, 0);
-      return uint8_t(value < kMaxResponse ? value : kMaxResponse);
+  const Words least = weights.least_colour + Words{}, full = 127 + (least >> 2);
+  int16_t forward[kArea], backward[kArea];
+  for (int i = kBegin; i < kArea - kBlockRim * kBlockWidth; i += 2 * kLanes) {
+    const auto at = [&](const int16_t* plane) { return load_as<Words>(plane + i); };
+    const Words edge = larger((at(block.cosine) * across.cosine + at(block.sine) * across.sine -
+                               at(block.strength) * weights.strength) >>
+                                  6,
+                              Words{});
+    const auto coloured_edge = [&](Words inside, Words outside) {
+      const Words fitting =
+          Words(Halves(larger(inside, least)) * Halves(full - (outside >> 1))) >> 7;
+      return (Words(Halves(edge) * Halves(fitting)) >> 7) * weights.edge;
     };
-    forward[i] = response(behind[i], ahead[i]);
-    backward[i] = response(ahead[i], behind[i]);
+    const Words behind = at(block.colour - across.side), ahead = at(block.colour + across.side);
+    const Words step = (behind - ahead) * weights.colour_step;
+    const Words first = coloured_edge(behind, ahead) + step,
+                second = coloured_edge(ahead, behind) - step;
+    std::memcpy(forward + i, &first, sizeof first);
+    std::memcpy(backward + i, &second, sizeof second);
   }
-  pool(forward, along);
-  pool(backward, against);
+  pool(forward, weights.bias, along, pitch);
+  pool(backward, weights.bias, against, pitch);
 }
 
 void best_templates(const uint8_t* responses, const int32_t* offsets, int count, uint8_t* sums,

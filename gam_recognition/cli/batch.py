@@ -19,8 +19,7 @@ from gam_recognition.drawing.overlay import draw_overlay
 from gam_recognition.geometry.units import DEFAULT_RANGE
 from gam_recognition.io.frame import Source, SourceFrame
 from gam_recognition.io.images import write_image
-from gam_recognition.io.model_file import load_model
-from gam_recognition.io.model_folder import find_models
+from gam_recognition.io.model_folder import find_models, load_each
 from gam_recognition.io.outputs import Kind, check_output, free_name
 from gam_recognition.io.sources import needs_bag_libraries, open_sources
 from gam_recognition.io.video import VideoWriter
@@ -93,11 +92,11 @@ class Batch:
         self._options, self._warn, self.failed = options, Warnings(), False
         reading = source_options(options)
         models = []
-        for path in find_models(options.models):
-            try:
-                models.append(load_model(path))
-            except InputError as error:
-                self._fail(error)
+        for loaded in load_each(find_models(options.models)):
+            if isinstance(loaded, InputError):
+                self._fail(loaded)
+            else:
+                models.append(loaded)
         self.sources: list[Source] = []
         for path in paths if models else ():
             try:

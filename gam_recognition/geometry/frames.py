@@ -37,7 +37,9 @@ class _Link:
             return None
         share = (stamp - around[0][0]) / (around[1][0] - around[0][0])
         values = np.array([entry[1] for entry in around])
-        turn = spatial.transform.Slerp([0, 1], spatial.transform.Rotation.from_quat(values[:, 3:]))(share)
+        turn = spatial.transform.Slerp([0, 1], spatial.transform.Rotation.from_quat(values[:, 3:]))(
+            share
+        )
         return rigid(turn.as_matrix(), (1 - share) * values[0, :3] + share * values[1, :3])
 
 

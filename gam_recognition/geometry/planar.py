@@ -27,7 +27,12 @@ def motion_of(pose: Sequence[float], reference: Array) -> Array:
 
 def pose_of(motion: Array, reference: Array) -> ShapePose:
     (x, y), linear = move(motion, reference).tolist(), jacobian(motion, reference)
-    return x, y, angle_of(linear), math.sqrt(abs(np.linalg.det(linear)))
+    return x, y, angle_of(linear), float(scales_of(linear))
+
+
+def scales_of(linear: Array) -> Array:
+    """Of 2x2 maps. NumPy's determinant takes twenty times as long on these."""
+    return abs(linear[..., 0, 0] * linear[..., 1, 1] - linear[..., 0, 1] * linear[..., 1, 0]) ** 0.5
 
 
 def move(motion: Array, points: Array) -> Array:

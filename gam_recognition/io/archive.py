@@ -16,6 +16,8 @@ from gam_recognition.base.pixels import Array
 from gam_recognition.base.records import from_rows, to_rows
 
 MAX_UNPACKED_BYTES = 512 << 20
+_HARDLY_SHRINK = ("descriptors", "regions")
+"""Unpacking these would take longer than all else in loading a model."""
 
 
 def write_archive(path: Path, manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
@@ -31,9 +33,9 @@ def write_archive(path: Path, manifest: Mapping[str, Any], arrays: Mapping[str, 
                     np.save(
                         content, to_rows(array) if array.dtype.names else array, allow_pickle=False
                     )
-                    archive.writestr(
-                        zipfile.ZipInfo(f"{name}.npy"), content.getvalue(), zipfile.ZIP_DEFLATED
-                    )
+                    is_stored = name.endswith(_HARDLY_SHRINK)
+                    method = zipfile.ZIP_STORED if is_stored else zipfile.ZIP_DEFLATED
+                    archive.writestr(zipfile.ZipInfo(f"{name}.npy"), content.getvalue(), method)
             file.flush()
             os.fsync(file.fileno())
         temporary.replace(path)

@@ -2,11 +2,12 @@
 
 import fcntl
 import os
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gam_recognition.base.errors import InputError
+from gam_recognition.base.threads import each, thread_count
 from gam_recognition.io.model_file import SUFFIX, load_model
 from gam_recognition.model.model import Model
 
@@ -44,7 +45,19 @@ def find_models(source: str | Path) -> list[Path]:
 
 def load_models(source: str | Path) -> list[Model]:
     """Read every model of a folder, or one file."""
-    return [load_model(path) for path in find_models(source)]
+    return each(load_model, find_models(source), thread_count(0))
+
+
+def load_each(paths: Iterable[Path]) -> list[Model | InputError]:
+    """For each file, its model or what is wrong with it."""
+
+    def loaded(path: Path) -> Model | InputError:
+        try:
+            return load_model(path)
+        except InputError as error:
+            return InputError(str(error))  # Without the frames, which hold the file's arrays.
+
+    return each(loaded, paths, thread_count(0))
 
 
 class ModelFolder:
@@ -52,7 +65,7 @@ class ModelFolder:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._loaded: dict[str, tuple[tuple[int, ...], Model | str]] = {}
+        self._loaded: dict[Path, tuple[tuple[int, ...], Model | InputError]] = {}
 
     def names(self) -> list[str]:
         return [path.stem for path in model_files(self.folder)]
@@ -62,24 +75,16 @@ class ModelFolder:
 
     def load(self, names: Collection[str]) -> tuple[list[Model], list[str]]:
         """These models, and what is wrong with the unreadable. Only changed files are read."""
-        loaded = {}
-        for path in model_files(self.folder):
-            if path.stem not in names:
-                continue
-            try:
+        stamps = {}
+        for path in (path for path in model_files(self.folder) if path.stem in names):
+            with suppress(FileNotFoundError):  # Forgotten just now.
                 status = path.stat()
-                stamp = (status.st_ino, status.st_size, status.st_mtime_ns)
-            except FileNotFoundError:  # Forgotten just now.
-                continue
-            known = self._loaded.get(path.stem)
-            try:
-                loaded[path.stem] = (
-                    known if known and known[0] == stamp else (stamp, load_model(path))
-                )
-            except InputError as error:
-                loaded[path.stem] = stamp, str(error)
-        self._loaded = loaded
-        results = [result for _, result in loaded.values()]
-        return [r for r in results if not isinstance(r, str)], [
-            r for r in results if isinstance(r, str)
-        ]
+                stamps[path] = (status.st_ino, status.st_size, status.st_mtime_ns)
+        kept = {path: own for path, own in self._loaded.items() if stamps.get(path) == own[0]}
+        changed = [path for path in stamps if path not in kept]
+        for path, result in zip(changed, load_each(changed), strict=True):
+            kept[path] = stamps[path], result
+        self._loaded = kept
+        results = [kept[path][1] for path in stamps]
+        models = [own for own in results if isinstance(own, Model)]
+        return models, [str(own) for own in results if isinstance(own, InputError)]

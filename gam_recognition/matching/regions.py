@@ -6,6 +6,7 @@ from gam_recognition import _core
 from gam_recognition.base.errors import InputError
 from gam_recognition.base.pixels import shrink, size_of
 from gam_recognition.base.stopwatch import Stopwatch
+from gam_recognition.base.threads import each
 from gam_recognition.model.frame import Frame
 from gam_recognition.model.matches import FrameMatches, ObjectMatches
 from gam_recognition.model.model import Model
@@ -24,7 +25,8 @@ class RegionMatcher:
         if not low <= max_size <= high:
             raise InputError(f"the working size must be {low} to {high} pixels, not {max_size}")
         self.models = [model for model in models if model.root.has_print]
-        self._core = _core.Matcher([m.root.prepare() for m in self.models], threads, options)
+        prepared = each(lambda model: model.root.prepare(), self.models, threads)
+        self._core = _core.Matcher(prepared, threads, options)
         self._max_size = max_size
 
     def match(self, frame: Frame, *, track: bool) -> FrameMatches:

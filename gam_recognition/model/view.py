@@ -10,6 +10,7 @@ from gam_recognition import _core
 from gam_recognition.base.pixels import Array, Size, rescale_points, size_of, to_grey
 from gam_recognition.base.records import joined
 from gam_recognition.geometry.camera import Camera
+from gam_recognition.geometry.planar import scales_of
 
 MAX_VIEWS = 200
 MAX_VIEW_SIDE = 1000
@@ -60,7 +61,7 @@ class View:
     @cached_property
     def print_share(self) -> float:
         """From 0 to 1, by the features that are left when the object is 150 pixels across."""
-        sizes = abs(np.linalg.det(self.regions["axes"])) ** 0.5
+        sizes = scales_of(self.regions["axes"])
         count = (sizes > cv2.countNonZero(self.mask) ** 0.5 / 80).sum()
         return float(np.interp(count, _COARSE_FEATURES, (0, 1)))
 
@@ -71,8 +72,9 @@ class View:
             return False
         cell = max(int(cv2.countNonZero(self.mask) ** 0.5 / 12), 1)
         on_object = self.mask[cell // 2 :: cell, cell // 2 :: cell] > 0
-        counts = np.zeros(np.add(on_object.shape, 1))
-        np.add.at(counts, tuple((self.regions["centre"][:, ::-1] // cell).astype(int).T), 1)
+        rows, columns = np.add(on_object.shape, 1)
+        x, y = self.regions["centre"].T.astype(int) // cell
+        counts = np.bincount(y * columns + x, minlength=rows * columns).reshape(rows, columns)
         return bool((counts[:-1, :-1][on_object] >= 8).sum() > 0.5 * on_object.sum())
 
     @cached_property

@@ -1,5 +1,6 @@
 """From matches to hypotheses: GAMs, their best configurations, and the placements of parts."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -93,9 +94,9 @@ def _group_regions(
 
 
 def _of_parts(model: Model, placement: Placement, found: FrameMatches) -> Hypothesis:
-    centre = np.mean([fit.pose[:2] for fit in placement.fits.values()], axis=0)
+    centre = np.sum([fit.pose[:2] for fit in placement.fits.values()], axis=0) / len(placement.fits)
     root = model.shapes[0].reference
-    reach = max(float(np.linalg.norm(s.reference - root)) + s.radius for s in model.shapes)
+    reach = max(math.dist(s.reference, root) + s.radius for s in model.shapes)
     outline = outline_of_parts(model, placement, found.image_size)
     sighting = Sighting(model.name, centre, reach, has_parts=True)
     return Hypothesis(model, placement.score, outline, sighting, placement=placement)

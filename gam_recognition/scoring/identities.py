@@ -78,20 +78,18 @@ class Instance:
         if not self.in_view:
             self.velocity = np.zeros(2)
 
-    def cost(self, sighting: Sighting) -> float:
-        if sighting.object != self.last.object:
-            return _NO_MATCH
+    def costs(self, centres: Array, reaches: Array) -> Array:
+        """Of being each of some sightings of its object."""
         # While hidden, it may have kept moving or have stopped anywhere on the way.
         # One that is only kept for its place has not moved.
         age = self.age if self.age <= MEMORY else 0
-        path, moved = self.velocity * age, sighting.centre - self.last.centre
+        path, moved = self.velocity * age, centres - self.last.centre
         share = np.clip(moved @ path / (path @ path + 1e-9), 0, 1)
-        reach = max(sighting.reach, self.last.reach)
-        if np.linalg.norm(moved - share * path) > reach * (1.5 + 0.1 * age):
-            return _NO_MATCH
-        distance = float(np.linalg.norm(moved - path)) / reach
-        growth = abs(float(np.log(sighting.reach / self.last.reach)))
-        return distance + growth + 0.02 * min(self.age - 1, 10)
+        reach = np.maximum(reaches, self.last.reach)
+        is_near = np.hypot(*(moved - share[:, None] * path).T) <= reach * (1.5 + 0.1 * age)
+        distance = np.hypot(*(moved - path).T) / reach
+        growth = abs(np.log(reaches / self.last.reach))
+        return np.where(is_near, distance + growth + 0.02 * min(self.age - 1, 10), _NO_MATCH)
 
     def update(self, sighting: Sighting) -> None:
         measured = (sighting.centre - self.last.centre) / self.age
@@ -185,8 +183,13 @@ class Identities:
             for own in self.known
             if own.age <= MEMORY or (own.last.object, own.number) in self.kept
         ]
-        costs = np.array([[known.cost(seen) for known in self.known] for seen in sightings])
-        costs = costs.reshape(len(sightings), len(self.known))
+        names = np.array([seen.object for seen in sightings], object)
+        centres = np.reshape([seen.centre for seen in sightings], (-1, 2))
+        reaches = np.array([seen.reach for seen in sightings])
+        costs = np.full((len(sightings), len(self.known)), _NO_MATCH)
+        for column, known in enumerate(self.known):
+            if (same := names == known.last.object).any():
+                costs[same, column] = known.costs(centres[same], reaches[same])
         pairs = dict(zip(*optimize.linear_sum_assignment(costs), strict=True)) if costs.size else {}
         assigned = []
         for row, sighting in enumerate(sightings):

@@ -9,7 +9,7 @@ from gam_recognition import _core
 from gam_recognition.base.masks import trace
 from gam_recognition.base.pixels import Array, Size, rescale_points
 from gam_recognition.geometry.mesh import Mesh
-from gam_recognition.geometry.planar import move
+from gam_recognition.geometry.planar import move, scales_of
 from gam_recognition.geometry.transforms import apply, rigid
 from gam_recognition.matching.outline_models import Outlines
 from gam_recognition.matching.outline_scene import OutlineScene
@@ -28,8 +28,7 @@ def outline_of_matches(
     graph: _core.ViewGraph, matches: Array, working_size: Size, image_size: Size
 ) -> tuple[Array, ...]:
     """Around the matched regions, cut to the model's masks."""
-    areas = np.abs(np.linalg.det(matches["linear"]))
-    spacing = 2 * float(np.median(matches["radius"] * np.sqrt(areas)))
+    spacing = 2 * float(np.median(matches["radius"] * scales_of(matches["linear"])))
     step = max(1, round(spacing / _PAINTED_SPACING))
     low = np.maximum(matches["frame_point"].min(axis=0) - 3 * spacing, 0).astype(int)
     high = np.minimum(matches["frame_point"].max(axis=0) + 3 * spacing, working_size)

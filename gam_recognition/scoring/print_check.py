@@ -1,9 +1,8 @@
 """Whether the whole of the best view bears out a configuration of region matches."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-import numpy as np
 
 from gam_recognition.base.pixels import Array
 from gam_recognition.model.frame import Frame
@@ -114,5 +113,5 @@ def _with_matches(hypotheses: Sequence[Hypothesis], frame: Frame) -> list[tuple[
 
 
 def _is_near(first: Sighting, second: Sighting) -> bool:
-    apart = np.linalg.norm(first.centre - second.centre)
-    return first.object == second.object and bool(apart < 0.3 * first.reach)
+    apart = math.dist(first.centre.tolist(), second.centre.tolist())
+    return first.object == second.object and apart < 0.3 * first.reach

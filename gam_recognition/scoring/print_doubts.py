@@ -52,10 +52,14 @@ def _gradients(tones: Array) -> tuple[Array, Array]:
 
 def hue_turn(warp: ViewWarp, matched: Array) -> float:
     """The sine by which the colours are turned about their mean, which no light does."""
-    taught, seen = (cv2.blur(tones, (3, 3))[matched][:, 1:] for tones in (warp.taught, warp.seen))
-    taught, seen = taught - taught.mean(axis=0), seen - seen.mean(axis=0)
-    across = taught[:, 0] @ seen[:, 1] - taught[:, 1] @ seen[:, 0]
-    return float(abs(across) / (np.hypot(*taught.T) @ np.hypot(*seen.T) + 0.03 * len(seen)))
+    pixels = np.flatnonzero(matched)
+
+    def hues(tones: Array) -> Array:
+        _, red, blue = cv2.blur(tones, (3, 3)).reshape(-1, 3).take(pixels, axis=0).T
+        return red - red.mean() + 1j * (blue - blue.mean())
+
+    products = hues(warp.taught).conjugate() * hues(warp.seen)
+    return float(abs(products.sum().imag) / (abs(products).sum() + 0.03 * len(pixels)))
 
 
 def surrounded(warp: ViewWarp, matched: Array) -> float:

@@ -1,5 +1,7 @@
 """The frame, warped onto a small copy of the view that has matched best."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -37,10 +39,8 @@ class ViewWarp:
         zoom = max(abs(np.linalg.det(linear)) ** 0.5, 1e-3)
         area, view_size = cv2.countNonZero(view.mask), size_of(view.mask)
         scale = min(_SIDE / area**0.5, 6 * _SIDE / max(view_size), zoom, 1)
-        self.taught = tones_of(shrink(view.image, scale))
+        self.taught, self.mask, self.inner = _small_copy(view, scale)
         self.size = size_of(self.taught)
-        self.mask = (shrink(view.mask, scale) > 127).astype(np.uint8)
-        self.inner = cv2.erode(self.mask, np.ones((5, 5)), borderValue=0) > 0
 
         some = np.s_[:: 1 + len(own) // _MAX_POINTS]
         own = rescale_points(own[some], view_size, self.size)
@@ -96,16 +96,25 @@ class ViewWarp:
         return (cv2.remap(canvas, self._places, None, cv2.INTER_NEAREST) > 0) & self.in_frame
 
 
+@lru_cache(maxsize=32)
+def _small_copy(view: View, scale: float) -> tuple[Array, Array, Array]:
+    """Its tones, its mask, and that without its rim. Most instances of a view share one scale."""
+    mask = (shrink(view.mask, scale) > 127).astype(np.uint8)
+    inner = cv2.erode(mask, np.ones((5, 5)), borderValue=0) > 0
+    return tones_of(shrink(view.image, scale)), mask, inner
+
+
 def _bends(points: Array, shifts: Array, weights: Array, size: Size) -> Array:
     """A shift for each pixel, by an affine fit to those around each knot of a grid."""
     counts = np.maximum(np.array(size) // _KNOT_SPACING, 2)
     knots = ((np.indices(counts).T + 0.5) / counts * size - 0.5).reshape(-1, 2)
-    squares = (np.sum(knots**2, axis=1) + _SOFTNESS**2)[:, None] + np.sum(points**2, axis=1)
-    squares -= 2 * knots @ points.T
+    across = np.subtract.outer(knots[: counts[0], 0], points[:, 0]) ** 2
+    down = np.subtract.outer(knots[:: counts[0], 1], points[:, 1]) ** 2 + _SOFTNESS**2
+    squares = (down[:, None] + across).reshape(len(knots), -1)
     near = weights / (squares * squares * squares)
-    near /= near.sum(axis=1, keepdims=True)
     rows = np.column_stack([points, np.ones(len(points)), shifts])
     sums = (near @ (rows[:, :3, None] * rows[:, None]).reshape(-1, 15)).reshape(-1, 3, 5)
+    sums /= sums[:, 2:, 2:3].copy()
     maps = np.linalg.solve(sums[..., :3] + np.diag([4, 4, 0]), sums[..., 3:])
     at_knots = np.einsum("ni,nij->nj", knots, maps[:, :2]) + maps[:, 2]
     return cv2.resize(at_knots.reshape(*counts[::-1], 2), size)

@@ -42,6 +42,17 @@ inline ImageRef ref(const Plane<uint8_t>& plane) {
   return {plane.pixels.data(), plane.width, plane.height, 1};
 }
 
+inline int squared_distance(const Descriptor& a, const Descriptor& b) {
+  int sum = 0;
+  for (int k = 0; k < kDescriptorSize; ++k) sum += (a[k] - b[k]) * (a[k] - b[k]);
+  return sum;
+}
+
+inline std::vector<Feature> features_of(const Pyramid& image) {
+  Workers workers(2);
+  return describe(image, detect_keypoints(image, 0, image.height(), workers), workers);
+}
+
 /// A view whose whole image is the object.
 inline std::shared_ptr<View> view_of(const Plane<uint8_t>& image) {
   Workers workers(2);
@@ -54,10 +65,13 @@ inline std::shared_ptr<View> view_of(const Plane<uint8_t>& image) {
           uint16_t(128 * std::min({x, y, image.width - 1 - x, image.height - 1 - y}));
     }
   }
-  for (const Feature& f :
-       describe(view->image, detect_keypoints(view->image, 0, image.height, workers), workers)) {
-    view->regions.push_back(f.region), view->descriptors.push_back(f.descriptor);
+  const auto arrays =
+      std::make_shared<std::pair<std::vector<RegionRecord>, std::vector<Descriptor>>>();
+  for (const Feature& f : features_of(view->image)) {
+    arrays->first.push_back(RegionRecord::of(f.region)), arrays->second.push_back(f.descriptor);
   }
+  view->regions = arrays->first.data(), view->descriptors = arrays->second.data();
+  view->features = arrays->first.size(), view->owner = arrays;
   return view;
 }
 

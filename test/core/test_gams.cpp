@@ -79,6 +79,21 @@ TEST(Grouping, IsThePapersAlgorithm) {
   }
 }
 
+TEST(Grouping, IsThePapersAlgorithmOnManyCopies) {
+  std::mt19937 random(3);
+  Matches matches;
+  for (int copy = 0; copy < 25; ++copy) {
+    const LocalMap map{{0, 0}, 45 * Vec2(copy % 5, copy / 5), matrix(1, 0.1f, -0.1f, 1)};
+    for (Match match : grid_matches(0, {0, 0}, 3, map)) {
+      match.map = map.at(match.map.from + Vec2{uniform(random, -3, 3), uniform(random, -3, 3)});
+      matches.push_back(match);
+    }
+  }
+  const auto gams = group(matches, 10);
+  EXPECT_EQ(gams, slow_group(matches, 10));
+  EXPECT_EQ(gams.size(), 25u);
+}
+
 float compatibility_of(const ViewGraph& graph, const Matches& a, const Matches& b) {
   return compatibility(graph, build_gams(graph, a, 600).at(0), build_gams(graph, b, 600).at(0));
 }

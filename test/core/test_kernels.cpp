@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "matching/index.hpp"
 #include "scenes.hpp"
 #include "shape/similarity.hpp"
 #include "simd/dispatch.hpp"
@@ -69,9 +70,12 @@ std::map<std::string, std::vector<float>> outputs(const std::string& variant) {
 
   EdgeImage edges;
   edges.build(ref(image), alone);
-  add("directions", edges[1].dx.pixels.data(), edges[1].dx.pixels.size());
-  select_kernels("scalar"), edges.build(ref(image), alone), select_kernels(variant);
-  EdgePoints points = find_edges(edges, 0, 0, 10);
+  for (int x = 0; x < edges[1].width(); ++x)
+    add("directions", Vec2(kUnit * edges[1].direction(x, 9)).data(), 2);
+  for (const EdgePoint& point : find_edges(edges, 0, 0, 10)) add("edges", point.position.data(), 2);
+  select_kernels("scalar"), edges.build(ref(image), alone);
+  const EdgePoints points = find_edges(edges, 0, 0, 10);
+  select_kernels(variant);
   for (Polarity polarity : {Polarity::kUse, Polarity::kIgnoreGlobal, Polarity::kIgnoreLocal}) {
     Similarity similarity(edges[0], points, polarity, 0.2f);
     std::vector<Peak> peaks;
@@ -85,7 +89,7 @@ std::map<std::string, std::vector<float>> outputs(const std::string& variant) {
 
 TEST(Kernels, EachVariantGivesWhatTheScalarOneGives) {
   const auto expected = outputs("scalar");
-  ASSERT_EQ(expected.size(), 14u);
+  ASSERT_EQ(expected.size(), 15u);
   for (const std::string& variant : kernel_variants()) {
     for (const auto& [name, values] : outputs(variant)) {
       const auto& reference = expected.at(name);
@@ -99,19 +103,61 @@ TEST(Kernels, EachVariantGivesWhatTheScalarOneGives) {
   }
 }
 
-TEST(Kernels, DistancesAreExactSquares) {
+TEST(Kernels, TheNearestDescriptorsAreThoseOfSorting) {
   std::mt19937 random(1);
-  std::vector<uint8_t> all(12 * kDescriptorSize);
-  for (uint8_t& value : all) value = random() % 3 ? random() % 128 : 127 * (random() % 2);
+  std::vector<Descriptor> all(22);
+  for (Descriptor& own : all) {
+    for (uint8_t& value : own) value = random() % 9 ? 32 + random() % 64 : 127 * (random() % 2);
+  }
+  all[7] = all[3];
+  DescriptorGroups groups({9, 0, 12});
+  std::vector<std::pair<int, int>> expected;
+  for (int i = 0; i < 21; ++i) {
+    groups.set(i < 9 ? 0 : 2, i < 9 ? i : i - 9, all[i], i);
+    expected.emplace_back(squared_distance(all[21], all[i]), i);
+  }
+  std::sort(expected.begin(), expected.end());
   for (const std::string& variant : kernel_variants()) {
     select_kernels(variant);
-    int32_t found[11];
-    kernels().distances(all.data(), all.data() + kDescriptorSize, 11, found);
-    for (int i = 0; i < 11; ++i) {
-      float expected = 0;
-      for (int k = 0; k < kDescriptorSize; ++k)
-        expected += square(float(all[k] - all[(i + 1) * kDescriptorSize + k]));
-      EXPECT_EQ(found[i], int(expected)) << variant;
+    DescriptorGroups::Neighbour asked[] = {{0, 0}, {0, 1}, {0, 2}}, found[30];
+    ASSERT_EQ(groups.nearest(all[21], asked, 3, 30, found), 21) << variant;
+    for (int i = 0; i < 21; ++i)
+      EXPECT_EQ(std::pair(found[i].distance, found[i].id), expected[i]) << variant;
+  }
+}
+
+TEST(Kernels, ResponsesAreTheBestOfNinePixels) {
+  std::mt19937 random(1);
+  Block block;
+  for (int i = 0; i < kBlockWidth * kBlockWidth; ++i) {
+    const float angle = uniform(random, 0, 2 * kPi),
+                strength = random() % 4 ? 0 : uniform(random, 0, 127);
+    block.strength[i] = int16_t(strength), block.colour[i] = int16_t(random() % 128);
+    block.cosine[i] = int16_t(strength * std::cos(angle)),
+    block.sine[i] = int16_t(strength * std::sin(angle));
+  }
+  const Across across{81, -81, kBlockWidth + 1};
+  const auto response = [&](int i, int side) {
+    const int edge =
+        std::max((81 * (block.cosine[i] - block.sine[i]) - 51 * block.strength[i]) / 64, 0);
+    const int inside = block.colour[i - side], outside = block.colour[i + side];
+    const int fitting = std::max(inside, 44) * (138 - outside / 2) / 128;
+    return std::clamp((edge * fitting / 128 * 50 + 13 * (inside - outside) + 400) / 1024, 0, 7);
+  };
+  constexpr int kSide = kBlock / 2;
+  for (const std::string& variant : kernel_variants()) {
+    select_kernels(variant);
+    uint8_t out[2][kSide + 3][kSide][kTileRows] = {};
+    kernels().respond(block, across, {44, 51, 50, 13, 400}, out[0][3][0], out[1][3][0],
+                      sizeof out[0][0]);
+    for (int n = 0; n < 2 * kSide * kSide; ++n) {
+      const int x = n % kSide, y = n / kSide % kSide, against = n / (kSide * kSide);
+      int best = 0;
+      for (int k = 0; k < 9; ++k) {
+        const int i = (kBlockRim + 2 * y + k / 3 - 1) * kBlockWidth + kBlockRim + 2 * x + k % 3 - 1;
+        best = std::max(best, response(i, against ? -across.side : across.side));
+      }
+      for (int k = 0; k < kTileRows; ++k) ASSERT_EQ(out[against][3 + y - k][x][k], best) << variant;
     }
   }
 }

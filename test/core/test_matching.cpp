@@ -25,21 +25,20 @@ TEST(Index, FindsMostOfWhatBruteForceFinds) {
   Workers workers(2);
   const auto view = view_of(Waves(1).image(300, 300)),
              turned = view_of(Waves(1).image(120, 120, kMap));
-  const DescriptorIndex index(view->descriptors, workers);
-  size_t exact = 0;
-  for (const Descriptor& query : turned->descriptors) {
-    float least = INFINITY;
-    for (const Descriptor& other : view->descriptors) {
-      float distance = 0;
-      for (int k = 0; k < kDescriptorSize; ++k) distance += square(float(query[k] - other[k]));
-      least = std::min(least, distance);
-    }
-    DescriptorIndex::Neighbour found[3];
-    ASSERT_EQ(index.nearest(query, 3, found), 3);
-    EXPECT_LE(found[0].distance, found[1].distance);
-    exact += found[0].distance == int(least);
-  }
-  EXPECT_GT(exact, 0.8 * turned->descriptors.size());
+  std::vector<const Descriptor*> all;
+  for (size_t i = 0; i < view->features; ++i) all.push_back(view->descriptors + i);
+  const std::vector<Feature> queries = features_of(turned->image);
+  std::atomic<size_t> exact{0};
+  DescriptorIndex(all, workers)
+      .nearest(queries, 3, workers, [&](size_t i, const auto* found, int count) {
+        int least = INT_MAX;
+        for (const Descriptor* other : all)
+          least = std::min(least, squared_distance(queries[i].descriptor, *other));
+        ASSERT_EQ(count, 3);
+        EXPECT_LE(found[0].distance, found[1].distance);
+        exact += squared_distance(queries[i].descriptor, *all[found[0].id]) == least;
+      });
+  EXPECT_GT(exact, 0.8 * queries.size());
 }
 
 TEST(Refinement, RecoversTheTrueMapFromRoughOnes) {

@@ -30,10 +30,7 @@ TEST(Shapes, SimilarityIsTheMeanDotProductAlsoAtTheBorder) {
     for (const EdgePoint& point : points) {
       const Vec2 at = peak.position + (turn * point.position).array().round().matrix();
       if (!image[0].channels[0].contains(at)) continue;
-      const int offset = image[0].offset(int(at.x()), int(at.y()));
-      sum +=
-          (turn * point.normal).dot(Vec2(image[0].dx.pixels[offset], image[0].dy.pixels[offset])) /
-          kUnit;
+      sum += (turn * point.normal).dot(image[0].direction(int(at.x()), int(at.y())));
     }
     ASSERT_NEAR(peak.score, sum / 40, 0.01f);
   }
