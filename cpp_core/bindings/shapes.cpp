@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include <pybind11/eigen.h>
 
 #include "bindings/arrays.hpp"
@@ -197,6 +199,13 @@ void bind_shapes(py::module_& module) {
            "width"_a, "height"_a)
       .def("copy", [](const Claims& claims) { return claims; })
       .def("add", &Claims::add, "fit"_a)
+      .def(
+          "unclaimed_score",
+          [](const Claims& claims, const ShapeFit& fit) {
+            const std::vector<float> left = claims.unclaimed(fit);
+            return std::accumulate(left.begin(), left.end(), 0.0) / double(left.size());
+          },
+          "fit"_a)
       .def(
           "unclaimed",
           [](const Claims& claims, const ShapeFit& fit) { return to_array(claims.unclaimed(fit)); },

@@ -67,6 +67,7 @@ ShapeFit fit_with_sign(const EdgeImage& image, const SharedEdges& edges, const H
     Vector pull = Vector::Zero();
     float squares = 0, weights = 1e-6f, total = 0;
     const Mat2 linear = fit.linear(), turn = normal_map(linear);
+    const Mat2 to_shape = linear.transpose() / cell;
     const float scale = scale_of(linear), floor = image.min_contrast(options.level);
     const float tolerance =
         options.tolerance > 0 ? options.tolerance : std::clamp(radius * scale / 10, 1.3f, 2.4f);
@@ -104,8 +105,9 @@ ShapeFit fit_with_sign(const EdgeImage& image, const SharedEdges& edges, const H
         total += fit.agreement[i] = agreement;
       }
 
+      if (aligned == 0) continue;
       const float weight = aligned / (1 + square(distance / (2 * fit.spread)));
-      const Vec2 n = linear.transpose() * along / cell, arm = point.position / radius;
+      const Vec2 n = to_shape * along, arm = point.position * (1 / radius);
       Vector slope;
       const float turning = n.x() * arm.y() - n.y() * arm.x(), growing = n.dot(arm);
       if constexpr (N == 8) {
@@ -114,7 +116,7 @@ ShapeFit fit_with_sign(const EdgeImage& image, const SharedEdges& edges, const H
       } else {
         slope << n.x(), n.y(), turning, options.scales ? growing : 0;
       }
-      normal.noalias() += weight * slope * slope.transpose();
+      normal.noalias() += Vector(weight * slope).lazyProduct(slope.transpose());
       pull += weight * distance * slope;
       squares += weight * square(distance), weights += weight;
     }

@@ -52,10 +52,10 @@ void Similarity::scan(const Vec2& low, const Vec2& high, std::vector<Peak>& peak
       };
       const bool is_whole =
           inside({placed_.left, placed_.top}) && inside({placed_.right, placed_.bottom});
-      for (int i = 0; !is_whole && i < count_; ++i) {
-        const bool is_inside = inside({placed_.x[i], placed_.y[i]});
+      for (int i = 0; !is_whole && (i < count_ || i % kCheckEvery); ++i) {
+        const bool is_inside = i < count_ && inside({placed_.x[i], placed_.y[i]});
         clipped_.offset[i] = is_inside ? placed_.offset[i] : 0;
-        clipped_.direction[i] = is_inside ? placed_.direction[i] : Direction{};
+        clipped_.directions[i] = is_inside ? placed_.directions[i] : 0;
       }
       const int lanes = std::min(kRun, to.x() - left + 1);
       for (int y = top; y < top + kRun && y <= to.y(); ++y) {

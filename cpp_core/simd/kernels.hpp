@@ -61,7 +61,7 @@ constexpr int kCheckEvery = 8;  ///< Points between checks for an early end.
 enum class Polarity { kUse, kIgnoreGlobal, kIgnoreLocal };
 
 /// At most so many points fit into the 16-bit sums of a run.
-constexpr int kMaxSearchPoints = 240;
+constexpr int kMaxSearchPoints = 30 * kCheckEvery;
 
 /// A unit gradient, with x in the low byte and y in the high one.
 using Direction = int16_t;
@@ -72,10 +72,11 @@ struct ShapePoints {
   int32_t channel_offset[kMaxSearchPoints];
 };
 
-/// The same under a linear map, in whole pixels.
+/// The same under a linear map, in whole pixels. Points without a direction fill the last check.
 struct PlacedPoints {
   int32_t x[kMaxSearchPoints], y[kMaxSearchPoints], offset[kMaxSearchPoints];
-  Direction direction[kMaxSearchPoints];
+  /// Each holds a Direction twice, since a word takes longer to broadcast.
+  uint32_t directions[kMaxSearchPoints];
   int32_t left, top, right, bottom;
 };
 

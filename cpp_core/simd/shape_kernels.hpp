@@ -53,10 +53,11 @@ void place_points(const ShapePoints& __restrict points, int count, const float* 
                 dy = a * points.normal_y[i] - b * points.normal_x[i];
     const float gain = kUnit / __builtin_sqrtf(dx * dx + dy * dy + 1e-20f);
     out.x[i] = x, out.y[i] = y, out.offset[i] = points.channel_offset[i] + y * width + x;
-    out.direction[i] = direction_of(nearest(gain * dx), nearest(gain * dy));
+    out.directions[i] = 0x10001u * uint16_t(direction_of(nearest(gain * dx), nearest(gain * dy)));
     left = smaller(left, x), top = smaller(top, y), right = larger(right, x),
     bottom = larger(bottom, y);
   }
+  for (int i = count; i % kCheckEvery; ++i) out.offset[i] = 0, out.directions[i] = 0;
   out.left = left, out.top = top, out.right = right, out.bottom = bottom;
 }
 
@@ -65,12 +66,13 @@ inline bool score_lanes(const Direction* image, const PlacedPoints& points, int 
                         bool either_sign, const int16_t* needed, int16_t* out) {
   constexpr int kWidth = 2 * kLanes, kParts = kRun / kWidth;
   Words sums[kParts] = {}, scores[kParts] = {};
-  for (int done = 0; done < count; ++needed) {
-    for (const int end = smaller(done + kCheckEvery, count); done < end; ++done) {
+  for (int done = 0; done < count; done += kCheckEvery, ++needed) {
+#pragma GCC unroll 8
+    for (int point = done; point < done + kCheckEvery; ++point) {
       for (int k = 0; k < kParts; ++k) {
         const Words dot =
-            signed_byte_dots(points.direction[done] + Words{},
-                             load_as<Words>(image + points.offset[done] + k * kWidth));
+            signed_byte_dots(Words(points.directions[point] + Unsigned{}),
+                             load_as<Words>(image + points.offset[point] + k * kWidth));
         sums[k] += ((kLocal ? larger(dot, -dot) : dot) + 16) >> 5;
       }
     }

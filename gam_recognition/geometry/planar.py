@@ -26,8 +26,16 @@ def motion_of(pose: Sequence[float], reference: Array) -> Array:
 
 
 def pose_of(motion: Array, reference: Array) -> ShapePose:
-    (x, y), linear = move(motion, reference).tolist(), jacobian(motion, reference)
+    x, y, linear = _near(motion, reference)
     return x, y, angle_of(linear), float(scales_of(linear))
+
+
+def _near(motion: Array, point: Array) -> tuple[float, float, Array]:
+    """Where a point goes, and the linear map around it. On so few numbers NumPy is slow."""
+    ((a, b, c), (d, e, f), (g, h, i)), (u, v) = motion.tolist(), point.tolist()
+    w = g * u + h * v + i or math.nan
+    x, y = (a * u + b * v + c) / w, (d * u + e * v + f) / w
+    return x, y, np.array([[a - x * g, b - x * h], [d - y * g, e - y * h]]) / w
 
 
 def scales_of(linear: Array) -> Array:
@@ -43,8 +51,7 @@ def move(motion: Array, points: Array) -> Array:
 
 
 def jacobian(motion: Array, point: Array) -> Array:
-    linear = motion[:2, :2] - np.outer(move(motion, point), motion[2, :2])
-    return linear / (motion[2, :2] @ point + motion[2, 2])
+    return _near(motion, point)[2]
 
 
 def angle_of(linear: Array) -> float:

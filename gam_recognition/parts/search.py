@@ -167,7 +167,7 @@ class PartsSearch:
         for hit in hits:
             instance = Placement(self.model.name, {root: hit}, {root: hit.motion})
             if count > 1:
-                if spoken_for.unclaimed(hit).mean() < hit.score / 2:
+                if spoken_for.unclaimed_score(hit) < hit.score / 2:
                     continue
                 self._descend(claims, root, instance, last)
             instance.score = float(
@@ -236,7 +236,7 @@ class PartsSearch:
         return [(-1, fit)]  # It needs no free edges.
 
     def _ranked(self, choices: _Choices, claims: _core.Claims) -> _Choices:
-        scored = [(float(claims.unclaimed(hit).mean()), loss, hit) for loss, hit in choices]
+        scored = [(claims.unclaimed_score(hit), loss, hit) for loss, hit in choices]
         free = [
             (own - loss, hit)
             for own, loss, hit in scored
@@ -256,7 +256,7 @@ class PartsSearch:
         claims = before.copy()
         for other in instance.fits.keys() - {part}:
             claims.add(instance.fits[other])
-        return bool(claims.unclaimed(hit).mean() > claims.unclaimed(fit).mean() - 0.1)
+        return claims.unclaimed_score(hit) > claims.unclaimed_score(fit) - 0.1
 
     def _rest(self, parent: int, part: int, last: Placement | None) -> Array:
         """The relative motion to expect: as in the last frame, or else as taught."""
@@ -294,7 +294,7 @@ class PartsSearch:
 
     def unclaimed_score(self, instance: Placement, claims: _core.Claims) -> float:
         return sum(
-            float(self._weights[part] * claims.unclaimed(fit).mean())
+            float(self._weights[part] * claims.unclaimed_score(fit))
             for part, fit in instance.fits.items()
         )
 

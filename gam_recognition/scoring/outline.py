@@ -125,4 +125,5 @@ def pixels_within(outline: tuple[Array, ...], about: int) -> Array:
 
 
 def _within(polygons: list[Array], size: Size) -> tuple[Array, ...]:
-    return tuple(np.rint(p).clip(0, np.subtract(size, 1)).astype(np.int32) for p in polygons)
+    last = size[0] - 1, size[1] - 1
+    return tuple(np.minimum(np.maximum(np.rint(p), 0), last).astype(np.int32) for p in polygons)

@@ -165,7 +165,7 @@ class _Trial:
                     index, shape, relation.placed(base), 0.35, 6, THOROUGH_RUNS
                 ):
                     turn = abs(pose_of(relative(base, hit.motion), shape.reference)[2])
-                    value = claims[index].unclaimed(hit).mean() - 0.01 * turn - 0.02 * rank
+                    value = claims[index].unclaimed_score(hit) - 0.01 * turn - 0.02 * rank
                     found.append((value, base, hit.motion))
             return max(found, key=lambda entry: entry[0])[1:]
 

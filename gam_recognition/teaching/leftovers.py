@@ -36,7 +36,7 @@ def free_part(pieces: Pieces) -> Piece | None:
         options: list[list[Array]] = [[] for _ in examples.all]
         for index in np.flatnonzero(is_known(base.motions)).tolist():
             hits = examples.find(index, shape, everywhere(), _FREE_SCORE, 12)
-            free = [hit.motion for hit in hits if claims[index].unclaimed(hit).mean() > _FREE_SCORE]
+            free = [hit.motion for hit in hits if claims[index].unclaimed_score(hit) > _FREE_SCORE]
             # Of look-alikes, the one nearest to its taught place is meant.
             free.sort(key=lambda own: misfit(base.motions[index], own, shape.few))
             options[index] = free[:1]
@@ -76,7 +76,7 @@ def _is_deformed(
             shape.reference, reach, np.zeros(2), (-turn, turn), scales, linear, base
         )
         hits = pieces.examples.find(index, shape, where, least, 2)
-        return max((float(claims.unclaimed(hit).mean()) for hit in hits), default=0)
+        return max((claims.unclaimed_score(hit) for hit in hits), default=0)
 
     if direction_spread(shape.points["normal"]) < 0.1:
         return False

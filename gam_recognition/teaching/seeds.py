@@ -32,7 +32,7 @@ class Seed:
         """With their scores on the edges that no part holds."""
         found = []
         for hits, taken in zip(self.hits, claims, strict=True):
-            scored = [(float(taken.unclaimed(hit).mean()), hit) for hit in hits]
+            scored = [(taken.unclaimed_score(hit), hit) for hit in hits]
             scored = [own for own in scored if own[0] > 0.8 * _MIN_SCORE]
             found.append(sorted(scored, key=lambda own: -own[0])[:_HITS])
         return found
