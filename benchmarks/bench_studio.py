@@ -20,7 +20,7 @@ from gam_recognition.io.text import read_json
 from gam_recognition.synthetic.demo import demo_frames, demo_models, plain_models
 
 _PHOTO_SIZE = (4000, 3000)
-_ROUNDS, _SECONDS = 3, 8
+_ROUNDS, _SECONDS = 6, 6
 
 
 @contextmanager

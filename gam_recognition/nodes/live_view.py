@@ -59,8 +59,9 @@ class LiveView(ManagedNode):
         if self._watch:
             self._watch.follow()
 
-    def look(self) -> tuple[SourceFrame, tuple[Detection, ...] | None]:
-        return self._in_executor(Watch.answered_frame)
+    def look(self) -> tuple[SourceFrame, tuple[Detection, ...] | None, bool]:
+        """A frame, what the nodes found in it, and whether they skip frames."""
+        return self._in_executor(lambda watch: (*watch.answered_frame(), watch.nodes_are_busy()))
 
     def capture(self) -> SourceFrame:
         """A frame of this moment, with its calibration and depth."""

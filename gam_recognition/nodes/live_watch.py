@@ -4,6 +4,7 @@ It never reads `overlay`, which gam_scorer would then have to draw for every fra
 """
 
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -34,6 +35,8 @@ STALE = 3.5
 """Seconds after which a message no longer counts."""
 _NEAR_FRAME = 0.2
 """Seconds. If the answered frame was not received here, one so near stands in for it."""
+_KEEPING_UP = 0.8
+"""The share of the frames that the nodes answer, if they have the processor that they need."""
 _SETTLE = 0.6
 """Seconds that the calibration and depth get to follow the first frame."""
 
@@ -46,6 +49,8 @@ class Watch:
         self._frames, self._gain, self._first_frame = StampBuffer(), Gain(), 0.0
         self._answer: tuple[float, bytes] | None = None
         self._transforms: FrameTree | None = None
+        self._were_answers: deque[bool] = deque(maxlen=60)
+        """For the last messages, whether each was an answer or a frame."""
         with self._subscribing():
             self._images = ImageInput(node, "image", self._receive)
             self._sensors = SensorInput(node)
@@ -73,9 +78,15 @@ class Watch:
         if self._frames.newest < 0:
             self._first_frame = time.monotonic()
         self._frames.add(message)
+        self._were_answers.append(False)
 
     def _answered(self, serialized: bytes) -> None:
         self._answer = time.monotonic(), serialized
+        self._were_answers.append(True)
+
+    def nodes_are_busy(self) -> bool:
+        answers = sum(self._were_answers)
+        return 0 < answers < _KEEPING_UP * (len(self._were_answers) - answers)
 
     def answered_frame(self) -> tuple[SourceFrame, tuple[Detection, ...] | None]:
         """The newest frame that the nodes have answered; without an answer, the newest of all."""

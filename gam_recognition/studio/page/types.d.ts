@@ -128,6 +128,7 @@ interface Trial extends Seen {
 interface LiveFrame extends Seen {
   stamp: string;
   answered: boolean;
+  isBusy: boolean;
 }
 
 /** A piece of the page. It is updated only while it is shown. */

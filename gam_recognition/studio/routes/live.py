@@ -15,7 +15,7 @@ routes = Blueprint("live", __name__)
 @routes.get("/live")
 def look() -> Json:
     try:
-        frame, found = workspace().camera.look()
+        frame, found, is_busy = workspace().camera.look()
     except InputError as error:
         return {"problem": str(error)}
     workspace().shown.append(frame)
@@ -23,7 +23,8 @@ def look() -> Json:
     seen = trials.shown(frame.image, result, 960)
     return {
         "problem": "",
-        "frame": seen | {"stamp": str(frame.stamp), "answered": found is not None},
+        "frame": seen
+        | {"stamp": str(frame.stamp), "answered": found is not None, "isBusy": is_busy},
     }
 
 

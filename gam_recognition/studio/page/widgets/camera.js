@@ -5,6 +5,8 @@ import { h, sentence } from "../dom.js";
 import { pad } from "./pad.js";
 
 const PERIOD_MS = 250;
+/** Added while the nodes skip frames, to leave them the processor. */
+const BUSY_MS = 250;
 
 /** @param {(frame: LiveFrame | undefined) => void} changed */
 export function camera(changed = () => {}) {
@@ -25,6 +27,7 @@ export function camera(changed = () => {}) {
       const shown = frame ? screen.element : note;
       if (!shown.isConnected) element.replaceChildren(shown);
       changed(frame);
+      if (frame?.isBusy) await pause(BUSY_MS);
     }
     isWatching = false;
   }
