@@ -5,13 +5,13 @@ RUN := tools/run
 PAGE := .dev/page/node_modules/.bin
 CPP = $(shell find cpp_core test -name '*.?pp')
 
-.PHONY: build demo test sanitize package-test lint format bench clean
+.PHONY: build demo test sanitize arm-test package-test humble-test lint format bench clean
 
 build: .dev/ready
-	$(RUN) tools/colcon-build package .
+	@tools/step "Building gam_recognition" $(RUN) tools/colcon-build package .
 
 demo: build
-	$(RUN) gamrec demo
+	@$(RUN) gamrec demo
 
 test: build
 	$(RUN) colcon --log-base .dev/package/log test --paths . --merge-install \
@@ -20,15 +20,21 @@ test: build
 
 sanitize: .dev/ready
 	for kind in address,undefined thread; do \
-	  $(RUN) cmake -S cpp_core -B .dev/$$kind -DGAM_SANITIZER=$$kind -DCMAKE_BUILD_TYPE=None \
-	    -DCMAKE_CXX_FLAGS="-O1 -g1" -DPython3_EXECUTABLE="$(CURDIR)/.dev/venv/bin/python" \
-	    -DGTEST_DIR="$(firstword $(wildcard $(CURDIR)/.dev/venv/src/gtest_vendor /opt/ros/$(ROS_DISTRO)/src/gtest_vendor))" && \
-	  $(RUN) cmake --build .dev/$$kind -j $$(nproc) && \
+	  $(RUN) tools/build-core-tests $$kind "-O1 -g1 -fsanitize=$$kind -fno-sanitize-recover=all" && \
 	  setarch -R .dev/$$kind/test_core --gtest_brief=1 || exit 1; \
 	done
 
-package-test: .dev/ready
+# Needs g++-aarch64-linux-gnu and qemu-user.
+arm-test: .dev/ready
+	CXX=aarch64-linux-gnu-g++ $(RUN) tools/build-core-tests arm "-O2" \
+	  -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64
+	qemu-aarch64 -L /usr/aarch64-linux-gnu .dev/arm/test_core --gtest_brief=1
+
+package-test:
 	tools/check-package
+
+humble-test:
+	PYTHON=$${PYTHON:-python3.10} tools/check-package --humble
 
 bench: build
 	$(RUN) python benchmarks --data "$(GAM_DATA)" $(ONLY)
@@ -52,12 +58,11 @@ clean:
 
 .dev/ready: tools/setup-environment tools/ros-wheels.lock tools/requirements-dev.txt \
     tools/requirements-library.txt
-	tools/setup-environment
-	touch $@
+	@tools/setup-environment
+	@touch $@
 
 # Only the checkers of the studio's page need Node.js.
 .dev/page/ready: tools/page/package.json .dev/ready
-	mkdir -p .dev/page
-	cp $< .dev/page
-	npm install --prefix .dev/page --no-package-lock --no-audit --no-fund
-	touch $@
+	@mkdir -p .dev/page && cp $< .dev/page
+	@tools/step "Installing the page's checkers" npm install --prefix .dev/page --no-package-lock --no-audit
+	@touch $@

@@ -11,7 +11,8 @@ from report import figure
 import gam_recognition as gam
 from gam_recognition.nodes.graph import NodeGraph
 from gam_recognition.synthetic import mechanisms
-from gam_recognition.synthetic.demo import teach_mechanism
+from gam_recognition.synthetic.demo import plain_models, teach_mechanism, with_plain_objects
+from gam_recognition.synthetic.render import sensed_depth
 from gam_recognition.synthetic.scenes import sweep
 
 _SECONDS = 15
@@ -96,6 +97,15 @@ def run(data: PhotoSets) -> None:
     with live_graph([teach_mechanism("figure", puppet)], images, None, "parts") as (_, camera):
         report_stream("part_tracker, ten parts", camera)
     in_space()
+    five_mixed()
+
+
+def five_mixed() -> None:
+    renderings = [with_plain_objects(own) for own in sweep(120, (1280, 720))]
+    images, depths = [r.image for r in renderings], [sensed_depth(r) for r in renderings]
+    models = [*product_models(), *plain_models()]
+    with live_graph(models, images, renderings[0].camera, depths=depths) as (_, camera):
+        report_stream("1280x720 with depth, five mixed objects", camera)
 
 
 def in_space() -> None:

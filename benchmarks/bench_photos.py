@@ -55,7 +55,7 @@ def _counts(name: str, overall: dict[str, int], least: int, most: int) -> None:
 def _race(data: PhotoSets, ours: gam.Recognizer) -> None:
     views = data.masked_views(data.toys)
     for peer, name, limit in (
-        (FindObjectRecipe(views), "find_object recipe", 0.5),
+        (FindObjectRecipe(views), "find_object recipe", 0.15),
         (AsiftPeer(views), "ASIFT peer", 0.05),
     ):
         times, found, false = [], 0, 0

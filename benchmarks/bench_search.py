@@ -77,7 +77,7 @@ def one_object(sets: PlainSets) -> None:
     cv2.setNumThreads(threads)
     for name, ms in own.items():
         note = f"{theirs:.0f} ms for {peer.numTemplates()} templates"
-        figure(f"colours of {name}: time over cv2.linemod's", ms / theirs, most=1, note=note)
+        figure(f"colours of {name}: time over cv2.linemod's", ms / theirs, most=0.5, note=note)
 
 
 def household(sets: PlainSets) -> None:
@@ -86,7 +86,7 @@ def household(sets: PlainSets) -> None:
     times = [[timed(one.detect, s.image)[1] for one in (ours, peer)] for s in sets.household_shots]
     own, theirs = np.median(times, axis=0)
     note = f"{own:.0f} ms against {theirs:.0f} ms"
-    figure("household: time over the recipe's", own / theirs, most=3, note=note)
+    figure("household: time over the recipe's", own / theirs, most=1.5, note=note)
 
 
 def five_solids(camera: gam.Camera) -> list[Array]:

@@ -1,5 +1,6 @@
-"""Twenty minutes at 30 Hz, with objects coming and going"""
+"""Half an hour at 30 Hz, with objects of every kind coming and going"""
 
+import furniture
 import numpy as np
 from bench_graph import nine_objects
 from live_camera import live_graph
@@ -7,18 +8,22 @@ from photo_sets import PhotoSets
 from report import figure, resident_megabytes
 
 from gam_recognition.synthetic import mechanisms
-from gam_recognition.synthetic.demo import teach_mechanism
+from gam_recognition.synthetic.demo import plain_models, teach_mechanism, with_plain_objects
+from gam_recognition.synthetic.render import sensed_depth
 from gam_recognition.synthetic.scenes import passing_by, sweep
 
-_WARM_UP, _MINUTES = 2, 20
+_WARM_UP, _MINUTES = 2, 30
 
 
 def run(data: PhotoSets) -> None:
-    renderings, arm = [*passing_by(80), *sweep(70)], mechanisms.chain()
-    images = [r.image for r in renderings] + [mechanisms.posed(arm, 0).image] * 30
-    with live_graph(
-        [*nine_objects(data), teach_mechanism("arm", arm)], images, renderings[0].camera
-    ) as (graph, camera):
+    renderings, arm = [*passing_by(80), *map(with_plain_objects, sweep(70))], mechanisms.chain()
+    frames = [(own.image, sensed_depth(own)) for own in renderings]
+    frames += [(mechanisms.posed(arm, 0).image, np.full((480, 640), 600, np.uint16))] * 30
+    frames += [(s.image, s.depth) for s in furniture.film("door", 30, printed=True, teaching=False)]
+    models = [*nine_objects(data), *plain_models(), teach_mechanism("arm", arm)]
+    models.append(furniture.taught("door", 40, printed=True))
+    images, depths = zip(*frames, strict=True)
+    with live_graph(models, images, renderings[0].camera, depths=depths) as (graph, camera):
         delays, memory = [], []
         for _ in range(_MINUTES):
             delays.append(np.median([delay for delay, _ in camera.stream(60)]))

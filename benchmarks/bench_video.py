@@ -66,7 +66,7 @@ def _box_video(data: PhotoSets) -> None:
     figure(
         "box-video: time a frame over the recipe's",
         own / other,
-        most=0.15,
+        most=0.05,
         note=f"{own:.1f} ms against {other:.0f} ms",
     )
     flow = FlowTracker(data.masked_views([model]))

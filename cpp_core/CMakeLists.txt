@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.18)
 project(gam_core LANGUAGES CXX)
 
 option(GAM_WARNINGS_AS_ERRORS "Stop at compiler warnings" OFF)
-set(GAM_SANITIZER "" CACHE STRING "Build only the unit tests, with -fsanitize=THIS and GTEST_DIR")
+set(GAM_GTEST_DIR "" CACHE PATH "With GoogleTest's sources here, only the unit tests are built")
 set(GAM_CORE_DESTINATION gam_recognition CACHE STRING "Where the Python module is installed")
 
 # colcon sets no build type, and without optimisation the core is a hundred times slower.
@@ -16,7 +16,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
 find_package(Threads REQUIRED)
-find_package(Python3 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
 # pybind11 and Eigen come from the system or from their wheels.
 find_path(GAM_EIGEN_DIR Eigen/Core REQUIRED HINTS "${Python3_SITELIB}"
   PATH_SUFFIXES eigen3 cmeel.prefix/include/eigen3)
@@ -24,10 +24,6 @@ find_path(GAM_EIGEN_DIR Eigen/Core REQUIRED HINTS "${Python3_SITELIB}"
 # Never -ffast-math: linking with it changes the floating-point mode of the whole process.
 add_compile_options(-Wall -Wextra -Wshadow -fno-math-errno -fno-trapping-math
   $<$<BOOL:${GAM_WARNINGS_AS_ERRORS}>:-Werror>)
-if(GAM_SANITIZER)
-  add_compile_options(-fsanitize=${GAM_SANITIZER} -fno-sanitize-recover=all)
-  add_link_options(-fsanitize=${GAM_SANITIZER})
-endif()
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})
 include_directories(SYSTEM ${GAM_EIGEN_DIR})
 
@@ -62,14 +58,15 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_definitions(gam_core PRIVATE GAM_HAS_AVX2)
 endif()
 
-if(GAM_SANITIZER)
-  add_executable(test_core ${GTEST_DIR}/src/gtest-all.cc ${GTEST_DIR}/src/gtest_main.cc)
+if(GAM_GTEST_DIR)
+  add_executable(test_core ${GAM_GTEST_DIR}/src/gtest-all.cc ${GAM_GTEST_DIR}/src/gtest_main.cc)
   add_group(test_core tests ../test/core/*.cpp)
-  target_include_directories(test_core SYSTEM PRIVATE ${GTEST_DIR} ${GTEST_DIR}/include)
+  target_include_directories(test_core SYSTEM PRIVATE ${GAM_GTEST_DIR} ${GAM_GTEST_DIR}/include)
   target_link_libraries(test_core gam_core)
   return()
 endif()
 
+find_package(Python3 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED HINTS "${Python3_SITELIB}/pybind11")
 pybind11_add_module(_core NO_EXTRAS)
 add_group(_core bindings bindings/*.cpp)

@@ -211,7 +211,12 @@ class DepthFrame:
         """The same and a score for each body. None is seen where one before it is."""
     def score(self, body: Body, pose: Array) -> float: ...
     def fit(
-        self, linkage: Linkage, state: _State, leeways: Sequence[float], count: int
+        self,
+        linkage: Linkage,
+        state: _State,
+        leeways: Sequence[float],
+        count: int,
+        any_thickness: bool = False,
     ) -> LinkageFit: ...
     def sweep(self, linkage: Linkage, state: _State, body: int) -> _State: ...
     def search(self, linkage: Linkage, body: int, contours: Array, most: int) -> list[_State]: ...

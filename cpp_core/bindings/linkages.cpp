@@ -137,11 +137,12 @@ void bind_linkages(py::module_& module) {
       .def(
           "fit",
           [](const DepthFrame& frame, const Linkage& linkage, const State& state,
-             const std::vector<float>& leeways, size_t count) {
+             const std::vector<float>& leeways, size_t count, bool any_thickness) {
             require(!leeways.empty(), "a fit needs a round");
-            return fit_linkage(frame, linkage, to_state(linkage, state), leeways, count);
+            return fit_linkage(frame, linkage, to_state(linkage, state), leeways, count,
+                               any_thickness);
           },
-          Release())
+          "linkage"_a, "state"_a, "leeways"_a, "count"_a, "any_thickness"_a = false, Release())
       .def(
           "sweep",
           [](const DepthFrame& frame, const Linkage& linkage, const State& state, int body) {

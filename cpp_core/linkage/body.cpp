@@ -190,18 +190,29 @@ void SurfaceCue::linearise(const Pose& camera_from_object, NormalEquations& sum)
   const Eigen::Isometry3f pose = camera_from_object.cast<float>();
   const auto add = [&](const Vec3& direction, const Vec3& point, float error, float sigma,
                        float weight) {
-    sum.add(jacobian_along(direction.cast<double>(), (point - pose.translation()).cast<double>()),
-            error, sum.robust_weight(error, sigma, weight));
+    const Vec6d jacobian =
+        jacobian_along(direction.cast<double>(), (point - pose.translation()).cast<double>());
+    const double robust = sum.robust_weight(error, sigma, weight);
+    sum.add(jacobian, error, robust);
+    return std::pair(jacobian, robust);
   };
+  Vec6d back_jacobian = Vec6d::Zero();
+  double back_error = 0, back_weight = 0;
   for (size_t i = 0; i < std::min(count_, body_.surfels.size()); ++i) {
     const auto seen = sight(frame_, pose, body_.surfels[i].position, body_.surfels[i].normal);
     if (!seen || std::abs(seen->facing) < kGrazing) continue;
     const float sigma = leeway_ * noise_at(seen->point.z()) / 2;
     const bool is_front = seen->facing > 0;
     if (std::abs(seen->behind) > (is_front ? 5 * sigma : std::max(kThin, 5 * sigma))) continue;
-    add(std::copysign(1.f, seen->facing) * seen->normal, seen->point, seen->behind,
-        is_front ? sigma : std::max(sigma, kThin / 3), is_front ? 1 : 0.3f);
+    const auto [jacobian, weight] =
+        add(std::copysign(1.f, seen->facing) * seen->normal, seen->point, seen->behind,
+            is_front ? sigma : std::max(sigma, kThin / 3), is_front ? 1 : 0.3f);
+    if (is_front) continue;
+    back_jacobian += weight * jacobian, back_error += weight * seen->behind, back_weight += weight;
   }
+  // All that is seen from behind is off by one unknown thickness, which is eliminated here.
+  if (any_thickness_)
+    sum.add(back_jacobian, back_error, -1 / (back_weight + 1 / square(kThin / 3)));
   const float stride = stride_of(leeway_);
   for (size_t i = 0; i < std::min(count_ / 2, body_.contours.size()); ++i) {
     const auto crossing = cross(frame_, pose, body_.contours[i], stride);

@@ -65,8 +65,11 @@ float rough_score(const DepthFrame& frame, const Eigen::Isometry3f& pose, const 
 /// The surfels should lie on the measured surface, and the contours on edges of the image.
 class SurfaceCue : public Cue {
  public:
-  SurfaceCue(const DepthFrame& frame, const Body& body, size_t count, float leeway)
-      : frame_(frame), body_(body), count_(count), leeway_(leeway) {}
+  /// A back that was never taught is taken to lie at the front, which holds a rough fit in place.
+  /// With `any_thickness` it only tells the direction, which is exact.
+  SurfaceCue(const DepthFrame& frame, const Body& body, size_t count, float leeway,
+             bool any_thickness)
+      : frame_(frame), body_(body), count_(count), leeway_(leeway), any_thickness_(any_thickness) {}
 
   void linearise(const Pose& camera_from_object, NormalEquations& sum) const override;
 
@@ -75,6 +78,7 @@ class SurfaceCue : public Cue {
   const Body& body_;
   size_t count_;
   float leeway_;
+  bool any_thickness_;
 };
 
 }  // namespace gam

@@ -77,7 +77,7 @@ Eigen::Matrix<double, 6, Eigen::Dynamic> Linkage::jacobian(const std::vector<Pos
 }
 
 LinkageFit fit_linkage(const DepthFrame& frame, const Linkage& linkage, LinkageState state,
-                       const std::vector<float>& leeways, size_t count) {
+                       const std::vector<float>& leeways, size_t count, bool any_thickness) {
   const int joints = int(linkage.links.size());
   Eigen::VectorXd steps = Eigen::VectorXd::Constant(6 + joints, kStepRadians);
   steps.head<3>().fill(kStepMetres);
@@ -91,7 +91,8 @@ LinkageFit fit_linkage(const DepthFrame& frame, const Linkage& linkage, LinkageS
     fit.information.setZero(6 + joints, 6 + joints);
     fit.sums.assign(poses.size(), {});
     for (size_t body = 0; body < poses.size(); ++body) {
-      SurfaceCue(frame, linkage.bodies[body], count, leeway).linearise(poses[body], fit.sums[body]);
+      SurfaceCue(frame, linkage.bodies[body], count, leeway, any_thickness)
+          .linearise(poses[body], fit.sums[body]);
       const auto columns = linkage.jacobian(poses, int(body));
       fit.information += columns.transpose() * fit.sums[body].hessian * columns;
       gradient += columns.transpose() * fit.sums[body].gradient;

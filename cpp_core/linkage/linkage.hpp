@@ -35,7 +35,7 @@ struct Linkage {
 
 /// Gauss-Newton on the first `count` points of each body, once for each leeway.
 LinkageFit fit_linkage(const DepthFrame& frame, const Linkage& linkage, LinkageState state,
-                       const std::vector<float>& leeways, size_t count);
+                       const std::vector<float>& leeways, size_t count, bool any_thickness = false);
 
 /// With one body held at its pose, each joint in the tree's order is set where its far side fits
 /// best. Also gives the sum of the bodies' scores, by their sizes.

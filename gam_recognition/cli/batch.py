@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gam_recognition.api.recognizer import Recognizer
 from gam_recognition.base.errors import InputError
-from gam_recognition.cli.console import Warnings, bar, complain
+from gam_recognition.cli.console import Warnings, complain, frame_bar
 from gam_recognition.cli.options import (
     add_models,
     add_source_options,
@@ -133,8 +133,8 @@ class Batch:
                 with needs_bag_libraries(options.bag):
                     from gam_recognition.io.bag_writer import ResultBag
                 bag = stack.enter_context(closing(ResultBag(options.bag)))
-            progress = stack.enter_context(
-                bar(total=sum(source.length or 0 for source in self.sources), unit="frame")
+            count_frame = stack.enter_context(
+                frame_bar(sum(source.length or 0 for source in self.sources))
             )
             for source in self.sources:
                 for frame, result, tracked in self._process(source):
@@ -149,7 +149,7 @@ class Batch:
                         video.write(picture)
                     if bag:
                         bag.write(frame, result, picture)
-                    progress.update()
+                    count_frame()
                     yield frame, result, tracked
 
     def _process(self, source: Source) -> Iterator[tuple[SourceFrame, Result, bool]]:

@@ -1,25 +1,30 @@
 """Messages and progress bars, on standard error."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
-
-from tqdm import tqdm
+from typing import Any, TextIO
 
 from gam_recognition.base.names import printable
 from gam_recognition.base.progress import Progress
 
 BAD_INPUT = 2
 
+_bars: list[Any] = []
+"""Those that are shown."""
+
+
+def _write(text: str, file: TextIO) -> None:
+    (_bars[0].write if _bars else print)(text, file=file)
+
 
 def complain(message: str) -> None:
-    tqdm.write("gamrec: " + " ".join(printable(message).splitlines()), file=sys.stderr)
+    _write("gamrec: " + " ".join(printable(message).splitlines()), sys.stderr)
 
 
 def say(text: str) -> None:
     """A result, on standard output, clear of any progress bar."""
-    tqdm.write(printable(text), file=sys.stdout)
+    _write(printable(text), sys.stdout)
     sys.stdout.flush()
 
 
@@ -35,14 +40,32 @@ class Warnings:
             complain(message)
 
 
-def bar(**options: Any) -> "tqdm[Any]":
+@contextmanager
+def _bar(**options: Any) -> Iterator[Any]:
     """Only on a terminal."""
-    return tqdm(disable=None, leave=False, **options)
+    from tqdm import tqdm  # It takes as long to import as a photo takes to search.
+
+    with tqdm(disable=None, leave=False, **options) as shown:
+        _bars.append(shown)
+        try:
+            yield shown
+        finally:
+            _bars.pop()
+
+
+@contextmanager
+def frame_bar(total: int) -> Iterator[Callable[[], object]]:
+    """Gives what to call after each frame. A total of 0 is unknown."""
+    if total == 1:
+        yield lambda: None
+    else:
+        with _bar(total=total, unit="frame") as shown:
+            yield shown.update
 
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    with bar(bar_format="{l_bar}{bar}| {elapsed}") as shown:
+    with _bar(bar_format="{l_bar}{bar}| {elapsed}") as shown:
 
         def progress(stage: str, done: int, total: int) -> None:
             shown.total, shown.n = total, done

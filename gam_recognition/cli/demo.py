@@ -11,7 +11,7 @@ from typing import Any
 
 from gam_recognition.api.saving import save_model
 from gam_recognition.base.errors import InputError
-from gam_recognition.cli.console import bar, say
+from gam_recognition.cli.console import frame_bar, say
 from gam_recognition.cli.options import command
 from gam_recognition.cli.ros import require_ros
 from gam_recognition.io.frame import SourceFrame
@@ -61,14 +61,16 @@ def _stream(models: str, out: Path, count: int) -> None:
         NodeGraph({"models": models, "use_sim_time": True}),
         ros_context([]),
         closing(VideoWriter(film)) as video,
+        frame_bar(count) as count_frame,
     ):
         player = Player(clock=True, overlays=True)
-        for index, (image, camera) in enumerate(bar(iterable=demo_frames(count), total=count)):
+        for index, (image, camera) in enumerate(demo_frames(count)):
             answers = player.play(SourceFrame("demo", index, str(index), image, camera=camera))
             found = answers["detections"].detections
             seen.update(detection.object for detection in found)
             table = decode_image(answers["overlay"])
             video.write(table)
+            count_frame()
             if index == 0:
                 write_image(picture, table, Kind.OVERLAY)
     for detection in found:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gam_recognition.base.errors import InputError
-from gam_recognition.cli.console import Warnings, bar, complain
+from gam_recognition.cli.console import Warnings, complain, frame_bar
 from gam_recognition.cli.options import add_models, add_source_options, command, source_options
 from gam_recognition.io.sources import open_sources
 
@@ -111,11 +111,11 @@ def replay(options: argparse.Namespace) -> None:
     with (
         NodeGraph(settings) if options.models else nullcontext(),
         ros_context(),
-        bar(total=sum(source.length or 0 for source in sources), unit="frame") as progress,
+        frame_bar(sum(source.length or 0 for source in sources)) as count_frame,
     ):
         player = Player(clock=True)
         for frame in (frame for source in sources for frame in source.frames()):
             detections += len({d.id for a in player.play(frame).values() for d in a.detections})
             frames += 1
-            progress.update()
+            count_frame()
     print(f"{frames} frames answered, with {detections} detections")

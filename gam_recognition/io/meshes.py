@@ -77,8 +77,9 @@ def _check_suffix(path: Path) -> None:
 def mesh_library(path: Path) -> Any:
     try:
         import trimesh
-    except ImportError:
-        raise InputError(f"{path}: meshes need {pip_advice('trimesh')}") from None
+    except (ImportError, TypeError):  # The second from trimesh 5 beside NumPy 1.21.
+        advice = pip_advice("'trimesh<5'")
+        raise InputError(f"{path}: meshes need {advice}") from None
     logging.getLogger("trimesh").setLevel(logging.CRITICAL)
     return trimesh
 

@@ -64,15 +64,16 @@ def plain_models() -> Iterator[Model]:
 
 def with_plain_objects(rendering: Rendering) -> Rendering:
     """At the front of the sweep's table, as the last two poses: the bracket and the lemon."""
-    image, poses = rendering.image, [*rendering.poses]
+    image, depth, poses = rendering.image, rendering.depth, [*rendering.poses]
     for mesh, degrees, place in (
         (_BRACKET, 20, (-0.11, -0.2, 0)),
         (_LEMON, -25, (0.16, -0.15, 0.026)),
     ):
         turn = Rotation.from_euler("z", degrees, degrees=True).as_matrix()
         poses.append(rendering.poses[-1] @ rigid(turn, np.array(place)))
-        image, _ = lay_over(image, mesh, poses[-1], rendering.camera, Light())
-    return replace(rendering, image=image, poses=tuple(poses))
+        image, own = lay_over(image, mesh, poses[-1], rendering.camera, Light())
+        depth = np.where(own > 0, own, depth)
+    return replace(rendering, image=image, depth=depth, poses=tuple(poses))
 
 
 def demo_frames(count: int) -> Iterator[tuple[Array, Camera]]:

@@ -78,7 +78,7 @@ def refined(
     linkage, count = linkage_of([patch.body for patch in patches], joints), 6 * len(joints)
     hessian, gradient, fitted = np.diag(np.tile(_STEP**-2, len(joints))), np.zeros(count), []
     for scene, start in zip(recording.scenes, states, strict=True):
-        fit = scene.core.fit(linkage, start, (2.5, 1.5), 600)
+        fit = scene.core.fit(linkage, start, (2.5, 1.5), 600, any_thickness=True)
         poses, own = linkage.poses(fit.state), len(fit.information)
         fitted.append(fit.state)
         sums, slopes = np.zeros((own + count, own + count)), np.zeros(own + count)
