@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -72,7 +73,10 @@ def test_a_metric_model_is_centred_and_tight(photos, orbit, source):
 def test_a_view_that_cannot_be_placed_is_named(photos):
     stray = scenes.photograph(LEAFLET)[0]
     model = gam.teach("a", [p.image for p in (*photos[:4], stray)], camera=stray.camera, size=0.18)
-    assert "could not place view_4" in str(gam.summarise(model))
+    # It shares lettering with the box, so it may get a pose at first, which the verdict refutes.
+    assert re.search("(could not place|dropped) view_4", str(gam.summarise(model)))
+    placed = [v.name for v, own in zip(model.views, model.root.surface.placed, strict=True) if own]
+    assert placed == ["view_0", "view_1", "view_2", "view_3"]
 
 
 def test_a_rectangle_photographed_at_a_slant_gets_its_true_shape():

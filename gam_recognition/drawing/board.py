@@ -22,10 +22,11 @@ def draw_board() -> Array:
     width, height = corners.max(axis=(0, 1))
     left, top = (_PAGE[0] - width) // 2, (_PAGE[1] - height) // 2 - 30
     side = round(board.marker * _DOTS_PER_METRE)
+    codes = board.codes()
     # OpenCV 4.7 renamed it.
     draw = getattr(cv2.aruco, "generateImageMarker", None) or cv2.aruco.drawMarker
     for number, (x, y) in zip(ids, corners[:, 0] + (left, top), strict=True):
-        page[y : y + side, x : x + side] = draw(board.codes(), int(number), side)
+        page[y : y + side, x : x + side] = draw(codes, int(number), side)
     note = (
         f"Print at 100%: the ring must be {width / 10:g} mm wide. Stand the object in the middle."
     )

@@ -36,8 +36,8 @@ def read_mesh(path: str | Path, unit: str | None = None) -> SourceMesh:
 
 def mesh_of_pieces(pieces: list[Any], path: Path) -> SourceMesh:
     """Each is turned outside out, if it is closed."""
-    for piece in pieces:
-        if piece.volume < 0:
+    with np.errstate(invalid="ignore"):  # A flat piece has no centre of mass.
+        for piece in (piece for piece in pieces if piece.volume < 0):
             piece.invert()
     return _joined(pieces, path, 1)
 
@@ -94,8 +94,9 @@ def load_pieces(path: Path) -> list[Any]:
         raise InputError(f"{path}: {cause}")
     trimesh = mesh_library(path)
     try:
-        scene = trimesh.load(path, force="scene", process=False)
-        pieces = [p for p in scene.dump() if isinstance(p, trimesh.Trimesh) and len(p.faces)]
+        with np.errstate(invalid="ignore"):  # Impossible numbers are refused later, by name.
+            scene = trimesh.load(path, force="scene", process=False)
+            pieces = [p for p in scene.dump() if isinstance(p, trimesh.Trimesh) and len(p.faces)]
     except Exception as error:  # Its parsers raise whatever they run into.
         cause = " ".join(str(error).split())[:100]
         raise InputError(f"{path}: not a readable mesh ({cause})") from None

@@ -89,7 +89,7 @@ def _against(
 ) -> Winner:
     same = [own for own in others if own.model is best.model]
     best.rivals = [own for own in others if own.model is not best.model][:1]
-    against = [0, *(own.odds for own in best.rivals)]
+    against = [0.0, *(own.odds for own in best.rivals)]
     odds = best.odds - float(np.logaddexp.reduce(against))
     if same and best.outlines.mesh:
         poses = np.array([own.pose for own in same])

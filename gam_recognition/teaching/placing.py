@@ -74,7 +74,9 @@ def by_print(views: Sequence[View], tracks: Tracks) -> Layout:
     if count == 1:
         return Layout(np.eye(4)[None])
     choices = [tracks]
-    if count > 4 and np.mean(ties.diagonal(1) >= MIN_TIES) > 0.9:
+    # The ring of photos may have a gap anywhere, and not only between the last and the first.
+    gaps = np.count_nonzero(np.roll(ties, -1, axis=1).diagonal() < MIN_TIES)
+    if count > 4 and gaps <= 1 + count // 10:
         steps = steps_apart(count)[tracks.leaders, tracks.owners["view"]]
         choices.insert(0, tracks.where(steps <= max(count // 10, 1)))
     best = Layout(np.full((count, 4, 4), np.nan))
