@@ -22,7 +22,7 @@ from gam_recognition.synthetic.solids import SOLIDS, mesh_of, painted
 from gam_recognition.synthetic.textures import tablecloth
 
 _LINEMOD_THRESHOLD = 80
-_COLOURS = ((190, 110, 40), (60, 170, 60), (40, 130, 230), (200, 200, 200), (50, 50, 190))
+_COLOURS = ((190, 110, 40), (60, 170, 60), (40, 130, 230), (200, 190, 40), (50, 50, 190))
 
 
 def run(data: PhotoSets) -> None:
