@@ -102,8 +102,8 @@ std::optional<RimEdge> cross(const DepthFrame& frame, const Eigen::Isometry3f& p
     const float before = steps[i - 1], here = steps[i], after = steps[i + 1];
     if (here < floor || here <= before || here < after) continue;
     const float at = i - (kRimSteps - 1) + (after - before) / (4 * here - 2 * (before + after));
-    const float merit = std::sqrt(here) / (1 + 0.2f * at * at);
-    if (merit > best) best = merit, crossing.distance = at * stride;
+    const float clarity = std::sqrt(here) / (1 + 0.2f * at * at);
+    if (clarity > best) best = clarity, crossing.distance = at * stride;
   }
   return crossing;
 }

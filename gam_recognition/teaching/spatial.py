@@ -171,8 +171,8 @@ def _grown(
         gaps = np.array(
             [cKDTree(p.places).query(own.places)[0] for p, own in zip(patches, local, strict=True)]
         )
-        merit = good - 3 * bad - 4 * gaps / size
-        owner = seen.with_contours(merit[:, : len(seen.surfels)].argmax(axis=0))
+        support = good - 3 * bad - 4 * gaps / size
+        owner = seen.with_contours(support[:, : len(seen.surfels)].argmax(axis=0))
         is_contour = np.arange(len(owner)) >= len(seen.surfels)
         for part, own in enumerate(local):
             chosen = (
@@ -183,12 +183,12 @@ def _grown(
             chosen &= (
                 bounds.behind_region(own.places)
                 if part == 0
-                else merit[part] >= merit.max(axis=0) - 1
+                else support[part] >= support.max(axis=0) - 1
             )
             chosen &= bounds.clear_of_planes(local[0].places)
             chosen &= seen.with_contours(chosen[: len(seen.surfels)])
             if part:  # What stands still beside it is no part of it.
-                chosen &= (merit[part] > merit[0] + 1) | (gaps[part] < 0.02)
+                chosen &= (support[part] > support[0] + 1) | (gaps[part] < 0.02)
             found[part].append(own.where(chosen))
     return [
         _thinned(Patch.of_all(own), patch, size) for own, patch in zip(found, patches, strict=True)
