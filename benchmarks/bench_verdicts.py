@@ -120,7 +120,7 @@ def run(data: PhotoSets) -> None:
     note = f"{len(warned)} of {count}: {', '.join(warned)}"
     figure("sound teachings: share with a warning", len(warned) / count, most=0.1, note=note)
     outcomes = dict.fromkeys(("refused", "warned", "good and right", "good and wrong"), 0)
-    for index, stranger in ((0, 1), (1, 2), (2, 3), (3, 1), (4, 6), (8, 7)):
+    for index, stranger in ((0, 1), (1, 2), (2, 3), (3, 1), (4, 6), (8, 7), (10, 11)):
         sound = Sound(captures[index], models[index], captures[stranger])
         for how, capture in spoiled(sound):
             outcomes[_outcome(capture, sound, how)] += 1

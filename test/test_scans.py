@@ -18,6 +18,7 @@ import gam_recognition as gam
 from gam_recognition.geometry.transforms import apply, difference, rigid
 from gam_recognition.synthetic import scenes
 from gam_recognition.synthetic.render import Placed, Viewpoint, render, sensed_depth
+from gam_recognition.synthetic.shapes import box
 from gam_recognition.teaching.board import OWN_BOARD
 from gam_recognition.teaching.key_views import KeyViewPicker
 from gam_recognition.teaching.pairs import PARTNERS, nearest_pairs
@@ -126,6 +127,16 @@ def test_the_same_front_and_back_fold_nothing_and_give_no_wrong_pose(source):
     assert "does not tell the pose" in ahead.no_pose_reason
     assert aside.pose
     assert aside.bbox[2] > 170
+
+
+def test_a_ring_of_photos_with_one_gap_does_not_fold():
+    """The second and the third photo of this narrow box share no track."""
+    narrow = box("c", 6, (0.1, 0.05, 0.15))
+    twin = narrow.repainted("twin", lambda face, own: narrow.faces[0].texture if face == 2 else own)
+    shots = scenes.photograph(twin)
+    model = gam.teach("a", images(shots), true_masks(shots), camera=shots[0].camera, size=0.15)
+    assert has_sides(model, (0.1, 0.05, 0.15))
+    assert worst_view(model, shots)[1] < 2
 
 
 def test_a_size_is_not_fitted_to_a_part_of_the_object():

@@ -183,7 +183,8 @@ def _stretch(seen: Sightings, depths: Array) -> float:
         np.linalg.norm(np.diff(points[own], axis=0), axis=1)[np.diff(pairs) == 0] for own in ends.T
     )
     is_long = here > np.median(here)
-    return float(np.minimum(abs(there[is_long] / here[is_long] - 1), 0.1).mean())
+    # Wrong links, as of print that repeats, would raise a mean alike at every focal length.
+    return float(np.median(abs(there[is_long] / here[is_long] - 1)))
 
 
 def depth_offset(shots: Sequence[Shot], masks: Sequence[Array]) -> float:
