@@ -21,7 +21,7 @@ from gam_recognition.synthetic.plain import Light, lay_over
 from gam_recognition.synthetic.solids import SOLIDS, mesh_of, painted
 from gam_recognition.synthetic.textures import tablecloth
 
-_LINEMOD_THRESHOLD = 80
+_LINEMOD_THRESHOLDS = (80, 90)
 _COLOURS = ((190, 110, 40), (60, 170, 60), (40, 130, 230), (200, 190, 40), (50, 50, 190))
 
 
@@ -73,11 +73,13 @@ def one_object(sets: PlainSets) -> None:
     cv2.setNumThreads(1)
     mesh = gam.read_mesh(sets.lmo_folders[0] / "mesh.ply", "mm")
     peer = _linemod(mesh, sets.camera("plain-objects"))
-    theirs = np.median([timed(peer.match, [s.image], _LINEMOD_THRESHOLD)[1] for s in shots])
+    for threshold in _LINEMOD_THRESHOLDS:
+        theirs = np.median([timed(peer.match, [s.image], threshold)[1] for s in shots])
+        for name, ms in own.items():
+            label = f"colours of {name}: time over cv2.linemod's at {threshold}"
+            note = f"{theirs:.0f} ms for {peer.numTemplates()} templates"
+            figure(label, ms / theirs, most=0.5, note=note)
     cv2.setNumThreads(threads)
-    for name, ms in own.items():
-        note = f"{theirs:.0f} ms for {peer.numTemplates()} templates"
-        figure(f"colours of {name}: time over cv2.linemod's", ms / theirs, most=0.5, note=note)
 
 
 def household(sets: PlainSets) -> None:
