@@ -43,10 +43,9 @@ void shrink_rows(const uint8_t* pixels, int width, int height, float ratio, int 
     uint16_t* mixed = blend.data();
     for (int i = 0; i < width * kChannels; ++i)
       mixed[i] = uint16_t(above[i] * upper + below[i] * lower);
-    // Copies of the pointers, which a write of bytes could otherwise change.
-    write(y, [mixed, places = columns.data()](int x, int channel) {
-      const uint16_t* left = mixed + (places[x] >> 8) * kChannels + channel;
-      const int right = places[x] & 255;
+    write(y, [&](int x, int channel) {
+      const uint16_t* left = mixed + (columns[x] >> 8) * kChannels + channel;
+      const int right = columns[x] & 255;
       return left[0] * (256 - right) + left[kChannels] * right;
     });
   }
@@ -195,9 +194,9 @@ void ColourMap::resample(const EdgeLevel& level, Plane<uint8_t>& out) const {
   const Plane<uint8_t>& from = octaves_[octave];
   out.resize(width, level.strength.height);
   shrink_rows<1>(from.pixels.data(), from.width, from.height, level.scale / float(1 << octave),
-                 width, out.height, [&out, width](int y, const auto at) {
+                 width, out.height, [&](int y, const auto& at) {
                    uint8_t* row = out.row(y);
-                   for (int x = 0, end = width; x < end; ++x) row[x] = uint8_t(at(x, 0) >> 16);
+                   for (int x = 0; x < width; ++x) row[x] = uint8_t(at(x, 0) >> 16);
                  });
 }
 
