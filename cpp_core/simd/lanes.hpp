@@ -98,9 +98,7 @@ inline float sum(Floats v) {
 #else
 
 inline Floats load(const uint16_t* from) {
-  Shorts v;
-  std::memcpy(&v, from, sizeof v);
-  return to_floats(__builtin_convertvector(v, Ints));
+  return to_floats(__builtin_convertvector(load_as<Shorts>(from), Ints));
 }
 
 inline void store(uint16_t* to, Floats v) {
@@ -147,11 +145,7 @@ inline void gather_pairs(const uint16_t* pixels, const uint32_t* index, Floats& 
   static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
 #if GAM_LANES == 8
   // Eight plain loads beat the gather instruction on AMD processors.
-  const auto pair = [&](int lane) {
-    float bits;
-    std::memcpy(&bits, pixels + index[lane], sizeof bits);
-    return _mm256_set1_ps(bits);
-  };
+  const auto pair = [&](int lane) { return _mm256_set1_ps(load_as<float>(pixels + index[lane])); };
   const __m256 low = _mm256_blend_ps(_mm256_blend_ps(pair(0), pair(1), 0x02),
                                      _mm256_blend_ps(pair(2), pair(3), 0x08), 0x0c);
   const __m256 high = _mm256_blend_ps(_mm256_blend_ps(pair(4), pair(5), 0x20),
@@ -160,9 +154,7 @@ inline void gather_pairs(const uint16_t* pixels, const uint32_t* index, Floats& 
 #else
   Ints pairs{};
   for (int i = 0; i < kLanes; ++i) {
-    int32_t pair;
-    std::memcpy(&pair, pixels + index[i], sizeof pair);
-    pairs[i] = pair;
+    pairs[i] = load_as<int32_t>(pixels + index[i]);
   }
 #endif
   left = to_floats(pairs & 0xffff);

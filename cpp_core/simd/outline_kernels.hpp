@@ -72,10 +72,7 @@ void best_templates(const uint8_t* responses, const int32_t* offsets, int count,
       Bytes sum{};
 #pragma GCC unroll 32
       for (int i = 0; i < kTemplatePoints; ++i) {
-        Bytes values;
-        std::memcpy(&values, responses + lane + offsets[member * kTemplatePoints + i],
-                    sizeof values);
-        sum += values;
+        sum += load_as<Bytes>(responses + lane + offsets[member * kTemplatePoints + i]);
       }
       which = sum > best ? uint8_t(member) + Bytes{} : which;
       best = sum > best ? sum : best;
@@ -92,11 +89,7 @@ struct Tones {
 /// The pixel at each index and its right neighbour.
 inline void gather_tones(const uint32_t* pixels, const int32_t* index, Ints& left, Ints& right) {
 #if GAM_LANES == 8
-  const auto pair = [&](int lane) {
-    double bits;
-    std::memcpy(&bits, pixels + index[lane], sizeof bits);
-    return _mm256_set1_pd(bits);
-  };
+  const auto pair = [&](int lane) { return _mm256_set1_pd(load_as<double>(pixels + index[lane])); };
   const auto four = [&](int first) {
     return __m256(_mm256_blend_pd(_mm256_blend_pd(pair(first), pair(first + 1), 2),
                                   _mm256_blend_pd(pair(first + 4), pair(first + 5), 8), 12));

@@ -48,9 +48,8 @@ def difference(first: Array, second: Array) -> tuple[float, float]:
 def align(source: Array, target: Array) -> Array:
     """The rigid transform that best carries one set of points onto another."""
     source_mean, target_mean = source.mean(axis=0), target.mean(axis=0)
-    turn = spatial.transform.Rotation.align_vectors(target - target_mean, source - source_mean)[
-        0
-    ].as_matrix()
+    best = spatial.transform.Rotation.align_vectors(target - target_mean, source - source_mean)[0]
+    turn = best.as_matrix()
     return rigid(turn, target_mean - turn @ source_mean)
 
 

@@ -11,7 +11,7 @@ from gam_recognition.base.names import check_name
 from gam_recognition.base.pixels import Array, size_of
 from gam_recognition.geometry.camera import Camera
 from gam_recognition.geometry.depth import depth_at, depth_noise, surface_at
-from gam_recognition.geometry.planar import move
+from gam_recognition.geometry.planar import move, scales_of
 from gam_recognition.geometry.transforms import frame_along, rigid
 from gam_recognition.geometry.units import MAX_DISTANCE
 from gam_recognition.model.frame import Frame
@@ -225,7 +225,7 @@ def _by_matches(anchor: Anchor, matches: Array) -> _Moved | None:
     pixel, linear = _carry(
         place, own["view_point"], own["frame_point"], linears, own["weight"] ** 2 + 1e-4
     )
-    return pixel, linear @ direction, float(own["radius"][0] * np.sqrt(abs(np.linalg.det(linear))))
+    return pixel, linear @ direction, float(own["radius"][0] * scales_of(linear))
 
 
 def _visible_point(

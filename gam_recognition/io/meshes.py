@@ -37,8 +37,9 @@ def read_mesh(path: str | Path, unit: str | None = None) -> SourceMesh:
 def mesh_of_pieces(pieces: list[Any], path: Path) -> SourceMesh:
     """Each is turned outside out, if it is closed."""
     with np.errstate(invalid="ignore"):  # A flat piece has no centre of mass.
-        for piece in (piece for piece in pieces if piece.volume < 0):
-            piece.invert()
+        for piece in pieces:
+            if piece.volume < 0:
+                piece.invert()
     return _joined(pieces, path, 1)
 
 

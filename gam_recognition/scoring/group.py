@@ -94,7 +94,7 @@ def _group_regions(
 
 
 def _of_parts(model: Model, placement: Placement, found: FrameMatches) -> Hypothesis:
-    centre = np.sum([fit.pose[:2] for fit in placement.fits.values()], axis=0) / len(placement.fits)
+    centre = np.mean([fit.pose[:2] for fit in placement.fits.values()], axis=0)
     root = model.shapes[0].reference
     reach = max(math.dist(s.reference, root) + s.radius for s in model.shapes)
     outline = outline_of_parts(model, placement, found.image_size)

@@ -7,6 +7,7 @@ import numpy as np
 
 from gam_recognition.base.pixels import Array, Size, rescale_points, shrink, size_of, to_bgr
 from gam_recognition.geometry.camera import Camera
+from gam_recognition.geometry.planar import scales_of
 from gam_recognition.geometry.transforms import apply
 from gam_recognition.model.model import Part
 from gam_recognition.model.surface import GRID
@@ -36,7 +37,7 @@ class ViewWarp:
         self.image = image
         rows = np.column_stack([own, np.ones(len(own))]) * weights[:, None] ** 0.5
         linear = np.linalg.lstsq(rows, seen * weights[:, None] ** 0.5, rcond=None)[0][:2].T
-        zoom = max(abs(np.linalg.det(linear)) ** 0.5, 1e-3)
+        zoom = max(float(scales_of(linear)), 1e-3)
         area, view_size = cv2.countNonZero(view.mask), size_of(view.mask)
         scale = min(_SIDE / area**0.5, 6 * _SIDE / max(view_size), zoom, 1)
         self.taught, self.mask, self.inner = _small_copy(view, scale)
