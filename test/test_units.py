@@ -1,6 +1,8 @@
 """Nothing metric comes from input that is implausible."""
 
 import json
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -139,3 +141,14 @@ def test_a_model_that_was_saved_in_the_wrong_unit_gives_no_pose(models, sweep):
     (found,) = gam.Recognizer(model).detect(sweep[0].image, sweep[0].camera).detections
     assert found.pose is None
     assert "millimetres" in found.no_pose_reason
+
+
+def test_threads_may_start_the_deferred_imports_at_once():
+    code = """
+import sys
+from gam_recognition.base import deferred, threads
+sys.setswitchinterval(1e-5)
+uses = {"ndimage": "label", "optimize": "minimize", "spatial": "cKDTree", "special": "expit"}
+threads.each(lambda name: getattr(getattr(deferred, name), uses[name]), uses, 4)
+"""
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -30,6 +30,7 @@ class Robot:
         }
         self._teach = ActionClient(node, Teach, "teach")
         self._find = ActionClient(node, FindObject, "find_object")
+        self._greeted: set[Any] = set()
         self._scored: list[Any] = []
         node.create_subscription(Detections, "detections", self._scored.append, 10)
         self.depth = np.zeros(0)
@@ -41,18 +42,33 @@ class Robot:
             rclpy.spin_once(self._node, timeout_sec=0.02)
         return bool(condition())
 
-    def _send(self, client: Any, goal: Any) -> Any:
-        """The accepted goal. A node refuses goals until it is active."""
+    def _greet(self, client: Any, empty_goal: Any) -> None:
+        """Until an answer comes back.
+
+        A node that has not discovered us yet carries a goal out, but loses its answers. So only
+        a goal that does nothing may be repeated.
+        """
         deadline = time.monotonic() + _PATIENCE
         while client.wait_for_server(_PATIENCE) and time.monotonic() < deadline:
-            sent = client.send_goal_async(goal)
-            if self._spin_until(sent.done, 10) and sent.result().accepted:
-                return sent.result()
+            sent = client.send_goal_async(empty_goal)
+            accepted = self._spin_until(sent.done, 5) and sent.result().accepted
+            if accepted and self._spin_until(sent.result().get_result_async().done, 5):
+                self._greeted.add(client)
+                return
             time.sleep(0.2)
         raise TimeoutError("the nodes do not answer")
 
+    def _send(self, client: Any, goal: Any, empty_goal: Any) -> Any:
+        """The accepted goal."""
+        if client not in self._greeted:
+            self._greet(client, empty_goal)
+        sent = client.send_goal_async(goal)
+        if not (self._spin_until(sent.done) and sent.result().accepted):
+            raise TimeoutError("the nodes take no goal")
+        return sent.result()
+
     def teach(self, **fields: Any) -> Any:
-        answer = self._send(self._teach, Teach.Goal(**fields)).get_result_async()
+        answer = self._send(self._teach, Teach.Goal(**fields), Teach.Goal()).get_result_async()
         if not self._spin_until(answer.done, 600):
             raise TimeoutError("model_builder does not answer")
         return answer.result().result
@@ -91,7 +107,8 @@ class Robot:
         none.
         """
         random = np.random.default_rng(seed)
-        goal = self._send(self._find, FindObject.Goal(object=name, need_grasp=True, timeout=600.0))
+        request = FindObject.Goal(object=name, need_grasp=True, timeout=600.0)
+        goal = self._send(self._find, request, FindObject.Goal(timeout=0.0))
         answer = goal.get_result_async()
         self._spin_until(answer.done, 0.15)  # The scorer first checks that its models are current.
         for _ in range(frames):

@@ -1,5 +1,6 @@
 """Libraries that take longer to import than a photo takes to search, and that few searches need."""
 
+import threading
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -7,6 +8,13 @@ from typing import TYPE_CHECKING, Any
 __all__ = ["import_all", "ndimage", "networkx", "optimize", "spatial", "special"]
 
 _NAMES = ("networkx", "scipy.ndimage", "scipy.optimize", "scipy.spatial", "scipy.special")
+_IMPORTING = threading.RLock()
+"""SciPy's import fails if two threads start it at once."""
+
+
+def _imported(module: str) -> Any:
+    with _IMPORTING:
+        return import_module(module)
 
 
 class _Deferred:
@@ -16,7 +24,7 @@ class _Deferred:
         self._module = module
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(import_module(self._module), name)
+        return getattr(_imported(self._module), name)
 
 
 if TYPE_CHECKING:
@@ -30,4 +38,4 @@ else:
 def import_all() -> None:
     """At the start of a stream, so that none of its later frames has to wait."""
     for name in _NAMES:
-        import_module(name)
+        _imported(name)

@@ -2,7 +2,9 @@
 
 import concurrent.futures
 import threading
+import traceback
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
@@ -57,13 +59,21 @@ class Action:
             node,
             kind,
             name,
-            execute,
+            partial(self._answer, execute),
             callback_group=ReentrantCallbackGroup(),
             goal_callback=lambda _: (
                 GoalResponse.ACCEPT if node.state == "active" else GoalResponse.REJECT
             ),
             cancel_callback=lambda _: CancelResponse.ACCEPT,
         )
+
+    async def _answer(self, execute: Callable[[Any], Awaitable[Any]], goal: Any) -> Any:
+        try:
+            return await execute(goal)
+        except Exception as error:  # rclpy would send an empty result, whose error is NONE.
+            self._node.get_logger().error(printable(traceback.format_exc()))
+            cause = f"{type(error).__name__}: {error}; see the node's log"
+            return self.finish(goal, self._kind.Result.FAILED, cause)
 
     async def goes_on(self, goal: Any) -> bool:
         """Let the node work for a moment. False if the goal was canceled or the node stopped."""

@@ -3,9 +3,11 @@
 import os
 import shutil
 import signal
+import socket
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,11 @@ from rclpy.exceptions import ParameterException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
+from gam_recognition.base import deferred
+from gam_recognition.base.errors import InputError
+
+_DOMAINS = range(215, 232)
+"""Their ports lie above those that Linux hands out."""
 _PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 _SHARED_MEMORY_NEEDED = 400 << 20
 _OLD_VARIABLE_DISTROS = ("", "humble", "iron", "jazzy")
@@ -34,10 +41,21 @@ def use_transport_profile() -> None:
     )
 
 
+@cache
+def _claim_domain() -> tuple[int, socket.socket]:
+    """One that none of our other programs has. The socket's name holds it until we end."""
+    claim = socket.socket(socket.AF_UNIX)
+    for domain in _DOMAINS:
+        with suppress(OSError):
+            claim.bind(f"\0gam_recognition/domain/{domain}")
+            return domain, claim
+    raise InputError(f"{len(_DOMAINS)} demos or tests run on this machine already")
+
+
 def stay_on_this_machine() -> None:
     """For this process and its children, so that a demo or a test never talks to a real robot."""
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    os.environ["ROS_DOMAIN_ID"] = str(215 + os.getpid() % 17)
+    os.environ["ROS_DOMAIN_ID"] = str(_claim_domain()[0])
     os.environ.pop("ROS_STATIC_PEERS", None)
     os.environ.pop("ROS_DISCOVERY_SERVER", None)
     if os.environ.get("ROS_DISTRO") == "humble":
@@ -59,6 +77,7 @@ def run_node(make: Callable[[], Any]) -> int:
     stopping: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda received, _: stopping.append(received))
+    deferred.import_all()
     with ros_context():
         try:
             node = make()

@@ -1,6 +1,6 @@
 """The frame, warped onto a small copy of the view that has matched best."""
 
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
@@ -97,12 +97,17 @@ class ViewWarp:
         return (cv2.remap(canvas, self._places, None, cv2.INTER_NEAREST) > 0) & self.in_frame
 
 
-@lru_cache(maxsize=32)
+_copies: "WeakKeyDictionary[View, tuple[float, tuple[Array, Array, Array]]]" = WeakKeyDictionary()
+
+
 def _small_copy(view: View, scale: float) -> tuple[Array, Array, Array]:
     """Its tones, its mask, and that without its rim. Most instances of a view share one scale."""
-    mask = (shrink(view.mask, scale) > 127).astype(np.uint8)
-    inner = cv2.erode(mask, np.ones((5, 5)), borderValue=0) > 0
-    return tones_of(shrink(view.image, scale)), mask, inner
+    last = _copies.get(view)
+    if last is None or last[0] != scale:
+        mask = (shrink(view.mask, scale) > 127).astype(np.uint8)
+        inner = cv2.erode(mask, np.ones((5, 5)), borderValue=0) > 0
+        last = _copies[view] = scale, (tones_of(shrink(view.image, scale)), mask, inner)
+    return last[1]
 
 
 def _bends(points: Array, shifts: Array, weights: Array, size: Size) -> Array:

@@ -15,6 +15,7 @@ def test_things_are_taught_found_and_lifted():
         pytest.skip("needs mujoco and libosmesa6")
     script = Path(__file__).parents[2] / "examples/pick/simulate.py"
     command = [sys.executable, script, "soap", "flange", "--scenes", "2", "--json"]
-    output = subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=600).stdout
-    attempts = [json.loads(line) for line in output.splitlines()]
+    run = subprocess.run(command, capture_output=True, text=True, check=False, timeout=600)
+    assert run.returncode == 0, run.stderr.splitlines()[::-1]  # A summary shows only the start.
+    attempts = [json.loads(line) for line in run.stdout.splitlines()]
     assert [own["lifted"] for own in attempts] == [["soap"], ["soap"], ["flange"], ["flange"]]
