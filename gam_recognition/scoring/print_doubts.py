@@ -11,6 +11,7 @@ from gam_recognition.scoring.view_warp import ViewWarp, tones_of
 
 _WINDOW = (11, 11)
 _PATCH, _SEARCH = 14, 12
+_TURNS = np.array([cv2.getRotationMatrix2D((0, 0), 45 * step, 1)[:, :2] for step in range(8)])
 _RIM_OFFSETS = np.arange(-8, 9) / 2
 
 
@@ -87,14 +88,14 @@ def mirror_lead(warp: ViewWarp, matched: Array) -> float:
         windows = ((cv2.getRectSubPix(image, side, (x, y)), patch) for x, y, patch in patches)
         return fmean(cv2.matchTemplate(*own, cv2.TM_CCOEFF_NORMED).max() for own in windows)
 
-    middle, mirrored = np.argwhere(matched).mean(axis=0)[::-1], []
-    for angle in np.arange(8) * np.pi / 8:
-        normal = np.array([np.cos(angle), np.sin(angle)])
-        flip = np.eye(2) - 2 * np.outer(normal, normal)
-        mirrored.append(
-            cv2.warpAffine(seen, np.column_stack([flip, middle - flip @ middle]), warp.size)
-        )
-    return float(max(map(likeness, mirrored)) - likeness(seen))
+    def best(maps: Array) -> float:
+        warps = (np.column_stack([own, middle - own @ middle]) for own in maps)
+        return max(likeness(cv2.warpAffine(seen, own, warp.size)) for own in warps)
+
+    middle = np.argwhere(matched).mean(axis=0)[::-1]
+    mirrored, straight = best(_TURNS * (-1, 1)), likeness(seen)
+    # The best of many tries is good by chance, so the straight image gets as many if it trails.
+    return mirrored - (straight if straight > mirrored else best(_TURNS))
 
 
 def open_rim(warp: ViewWarp, detail: Detail, matched: Array) -> float:
