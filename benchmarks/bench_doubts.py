@@ -14,6 +14,7 @@ from scipy.stats import chi2
 import gam_recognition as gam
 from gam_recognition.base.pixels import Array
 from gam_recognition.synthetic.lookalikes import lookalikes, with_logo
+from gam_recognition.synthetic.render import sensed_depth
 from gam_recognition.synthetic.scenes import cluttered, products
 
 
@@ -36,9 +37,15 @@ def strangers(sets: PlainSets) -> None:
         ("45%", [lookalikes(cereal)[0]] * 20),
     ):
         scenes = [cluttered([shape], seed) for seed, shape in enumerate(shapes)]
-        found = [own for s in scenes for own in ours.detect(s.image, s.camera).detections]
-        poses, note = sum(bool(own.pose) for own in found), f"{len(found)} detections"
-        figure(f"20 strangers that share {name} of each face: poses", poses, most=0, note=note)
+        for how, depths in (("", [None] * 20), (", with depth", [*map(sensed_depth, scenes)])):
+            results = [
+                ours.detect(s.image, s.camera, d) for s, d in zip(scenes, depths, strict=True)
+            ]
+            found = [own for result in results for own in result.detections]
+            poses, note = sum(bool(own.pose) for own in found), f"{len(found)} detections"
+            figure(
+                f"20 strangers that share {name} of each face{how}: poses", poses, most=0, note=note
+            )
 
 
 def other_sets(sets: PlainSets) -> None:

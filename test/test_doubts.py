@@ -14,7 +14,7 @@ from gam_recognition.synthetic.render import Placed, Viewpoint, render, sensed_d
 from gam_recognition.synthetic.textures import page, tablecloth
 
 CEREAL = scenes.products()[0]
-UNCHECKED = PrintOptions(-9, -9, -9, -9, 9, 9, 9)
+UNCHECKED = PrintOptions(-9, -9, -9, -9, 9, 9, 9, 9)
 
 
 def facing(shape):
@@ -45,6 +45,15 @@ def test_a_stranger_with_a_taught_logo_gets_no_pose_and_no_grasp(models, strange
     for found in (own for _ in range(3) for own in recognizer.track(*frame).detections):
         assert "may be another object" in found.no_pose_reason
         assert (found.pose, found.box, found.grasp_points[0].frame) == (None, None, None)
+
+
+def test_depth_refutes_a_stranger_whose_rim_is_faint(models):
+    scene, recognizer = (
+        scenes.cluttered([lookalikes(CEREAL)[0]], 8),
+        gam.Recognizer(models["cereal"]),
+    )
+    assert recognizer.detect(scene.image, scene.camera).detections[0].pose
+    assert not recognizer.detect(scene.image, scene.camera, sensed_depth(scene)).detections[0].pose
 
 
 def test_a_rolling_shutter_widens_the_covariance(models):

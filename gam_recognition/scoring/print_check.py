@@ -28,6 +28,7 @@ class PrintOptions:
     max_hue_turn: float = 0.4
     max_surrounded: float = 0.93
     max_open_rim: float = 0.19
+    max_open_surface: float = 0.1
     refuted_share: float = 0.4
     """What is left of the score."""
     trusted_frames: int = 15
@@ -64,7 +65,7 @@ class PrintCheck:
                 part, pose, view = own.model.root, own.fit.camera_from_centre, best_view(matches)
                 if part.views[view].print_share > 0:
                     warp = ViewWarp.of_pose(part, view, pose, frame.camera, frame.pixels)
-                    own.doubt = self._objection(warp, own) if warp else ""
+                    own.doubt = self._objection(warp, own, frame.depth) if warp else ""
             if not own.doubt:
                 passed.append((own.sighting, age))
         self._passed = passed
@@ -74,18 +75,20 @@ class PrintCheck:
         ages = (age + 1 for last, age in self._passed if _is_near(last, own.sighting))
         return min(ages, default=0) % self._options.trusted_frames
 
-    def _objection(self, warp: ViewWarp, own: Hypothesis) -> str:
-        options, detail, matched = (
-            self._options,
-            print_doubts.Detail.of(warp),
-            warp.within(own.outline),
-        )
+    def _objection(self, warp: ViewWarp, own: Hypothesis, depth: Array | None) -> str:
+        options, matched = self._options, warp.within(own.outline)
         if matched.sum() < _MIN_PIXELS:
             return ""
-        agreement = detail.agreement(matched)
-        if self._is_mirrored(warp, matched, agreement, options.min_lead_of_pose):
+        detail = print_doubts.Detail.of(warp)
+        if self._is_mirrored(warp, matched, detail.agreement(matched), options.min_lead_of_pose):
             return "its print is not where the pose puts it"
-        if print_doubts.open_rim(warp, detail, matched) > options.max_open_rim:
+        rim = print_doubts.open_rim(warp, detail, matched)
+        # Depth alone cannot tell other print from a sheet that lies on the object.
+        if rim > options.max_open_rim or (
+            rim > options.max_open_rim / 3
+            and depth is not None
+            and print_doubts.open_surface(warp, detail, matched, depth) > options.max_open_surface
+        ):
             return "a side that is in plain view has other print"
         return ""
 

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from gam_recognition.base.pixels import Array
+from gam_recognition.geometry.depth import depth_at, depth_noise
 from gam_recognition.scoring.view_warp import ViewWarp, tones_of
 
 _WINDOW = (11, 11)
@@ -98,13 +99,24 @@ def mirror_lead(warp: ViewWarp, matched: Array) -> float:
     return mirrored - (straight if straight > mirrored else best(_TURNS))
 
 
+def _other_print(warp: ViewWarp, detail: Detail, matched: Array) -> Array:
+    differs = (detail.correlation < 0.25) & (np.minimum(detail.taught, detail.seen) > 0.4)
+    return differs & warp.in_frame & ~matched
+
+
+def open_surface(warp: ViewWarp, detail: Detail, matched: Array, depth: Array) -> float:
+    """The share of the view that has other print, though depth shows nothing in front of it."""
+    x, y = warp.anchors.T
+    is_bare = abs(depth_at(depth, warp.pixels[y, x]) - warp.depths) < depth_noise(warp.depths)
+    return float((is_bare & _other_print(warp, detail, matched)[y, x]).mean())
+
+
 def open_rim(warp: ViewWarp, detail: Detail, matched: Array) -> float:
     """The share of the view's rim that shows as an edge beside other print than the view's.
 
     If that print were of something in front, it would hide the rim too.
     """
-    differs = (detail.correlation < 0.25) & (np.minimum(detail.taught, detail.seen) > 0.4)
-    differs &= warp.in_frame & ~matched
+    differs = _other_print(warp, detail, matched)
     if not differs.any():
         return 0.0
     rim = max(cv2.findContours(warp.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len)

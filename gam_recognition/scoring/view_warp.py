@@ -45,6 +45,9 @@ class ViewWarp:
 
         some = np.s_[:: 1 + len(own) // _MAX_POINTS]
         own = rescale_points(own[some], view_size, self.size)
+        self.anchors = np.rint(own).astype(int).clip(0, np.subtract(self.size, 1))
+        self.depths = np.full(len(own), np.nan)
+        """At those pixels of the copy, in metres, if a pose tells them."""
         linear = linear * np.divide(view_size, self.size)
         self.pixels = _bends(own, seen[some] - own @ linear.T, weights[some], self.size)
         """Of the frame, for each pixel of the copy."""
@@ -85,9 +88,11 @@ class ViewWarp:
         if len(cells) < _MIN_PIXELS:
             return None
         rows, columns = cells[np.linspace(0, len(cells) - 1, _MAX_POINTS - 1).astype(int)].T
-        seen = camera.project(apply(pose, grid[rows, columns, :3] - part.surface.centre))
+        points = apply(pose, grid[rows, columns, :3] - part.surface.centre)
         own = GRID * np.column_stack([columns, rows])
-        return ViewWarp(part.views[view], image, own, seen, np.ones(len(own)))
+        warp = ViewWarp(part.views[view], image, own, camera.project(points), np.ones(len(own)))
+        warp.depths = points[:, 2]
+        return warp
 
     def within(self, outline: tuple[Array, ...]) -> Array:
         """The pixels of the copy that fall into polygons of the frame."""
