@@ -24,8 +24,6 @@ from gam_recognition.teaching.shots import Shot
 _ROUNDS = 3
 _RIM_ODDS, _PLACE_ODDS, _BARRIER_ODDS = -2.0, 1.0, 2.8
 """That a pixel is on the object: at the region's rim; more in its middle; and behind edges."""
-_CORNER_ODDS = -2.0
-"""Clutter in a corner lies behind edges too, and few objects fill one."""
 _BACKGROUND_ODDS = -6.0
 _COLOUR_WEIGHT = 0.9
 """Colours that are learned from a guess tend to confirm it."""
@@ -66,8 +64,6 @@ def _prior(image: Array, region: Array) -> Array:
     barrier = _barriers(image[window], region[window])
     barrier = (barrier / (np.percentile(barrier[inset > 0], 85) + 1e-3)).clip(max=1)
     odds[window] = _RIM_ODDS + _PLACE_ODDS * inset + _BARRIER_ODDS * barrier
-    across, down = np.linspace(-1, 1, width), np.linspace(-1, 1, height)[:, None]
-    odds[window] += _CORNER_ODDS * (across**2 + down**2 - 1).clip(0)
     return np.where(region, odds, -SURE)
 
 
