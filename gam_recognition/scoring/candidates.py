@@ -17,6 +17,8 @@ HOPELESS = -6.0
 """Log odds under which a fit neither wins nor counts as a rival."""
 _CAUTION = {PHOTO: 0.0, MESH: 1.0, MESH_WITH_DEPTH: 0.6}
 """Log odds. A mesh has far more views with which to fit a stranger, and then gives a pose."""
+_SEEN_THROUGH = 10.0
+"""Log odds for the whole surface. The weights must bear with hulls, which have air in them."""
 _MIN_IN_FRAME = 0.5
 """Of an outline. Less fits too many things that the frame cuts off."""
 _MISSING_PRINT = 6.0
@@ -76,7 +78,10 @@ class Candidate:
 
 
 def _log_odds(model: Model, fits: Array, scene: OutlineScene) -> Array:
-    return scene.weights_of(model).log_odds(fits) - _CAUTION[scene.kind_of(model)]
+    odds, mesh = scene.weights_of(model).log_odds(fits), model.root.mesh
+    if mesh and not mesh.is_hull:
+        odds -= _SEEN_THROUGH * fits["measures"]["depth_beyond"]
+    return odds - _CAUTION[scene.kind_of(model)]
 
 
 def candidates_of(model: Model, fits: Array, scene: OutlineScene) -> list[Candidate]:

@@ -15,6 +15,8 @@ from gam_recognition.scoring.view_warp import best_view
 
 _MAX_ERROR = 0.12
 """Of the object's radius. Matches that lie farther from a fit do not speak for it."""
+_INDEPENDENT_MATCHES = 5
+"""Beside an outline, all count as this few: they share the error of their photo's pose."""
 
 
 def fit_from_print(hypotheses: Sequence[Hypothesis], scene: OutlineScene) -> list[Candidate]:
@@ -40,7 +42,7 @@ def _of_mesh(hypothesis: Hypothesis, scene: OutlineScene) -> Candidate | None:
     fit = hypothesis.fit
     if fit is None or fit.matched is None or not fit.camera_from_centre[2, 3] > 0:
         return None
-    cue = fit.matched.cue(2 / scene.pinhole.focal, as_many_as=20)
+    cue = fit.matched.cue(2 / scene.pinhole.focal, as_many_as=_INDEPENDENT_MATCHES)
     (own,) = fitted([(hypothesis.model, fit.camera_from_centre[:3], 0, cue)], scene)
     return own if own and median(fit.matched.errors(own.pose)) < _MAX_ERROR * own.reach else None
 
