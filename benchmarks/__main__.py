@@ -34,14 +34,16 @@ SUITES = (
     "graph",
     "studio",
 )
-ON_REQUEST = ("soak",)
+ON_REQUEST = ("thousand", "soak")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", required=True, help="the folder of real photos")
     parser.add_argument(
-        "suites", nargs="*", help=f"of {', '.join(SUITES + ON_REQUEST)}; default: all but the last"
+        "suites",
+        nargs="*",
+        help=f"of {', '.join(SUITES + ON_REQUEST)}; default: all but the last two",
     )
     options = parser.parse_args()
     if unknown := set(options.suites) - {*SUITES, *ON_REQUEST}:

@@ -11,6 +11,7 @@ from photo_sets import PhotoSets, evaluate
 from report import figure, resident_megabytes, timed
 
 import gam_recognition as gam
+from gam_recognition.base.threads import each, thread_count
 from gam_recognition.synthetic.scenes import photograph, products
 from gam_recognition.synthetic.shapes import box, can, sheet
 
@@ -31,7 +32,7 @@ def _load_afresh(folder: str) -> tuple[float, float]:
 def run(data: PhotoSets) -> None:
     _start_up(data)
     _copies()
-    _libraries(data)
+    libraries(data, 90, 6, most=2)
 
 
 def _start_up(data: PhotoSets) -> None:
@@ -78,32 +79,35 @@ def _copies() -> None:
         figure(f"{name}: time a copy among 100, over that among 9", many / few, most=1.2, note=note)
 
 
-def _libraries(data: PhotoSets) -> None:
+def _add_rendered(folder: str, count: int, views: int) -> int:
+    """Boxes, cans and sheets. Returns the number of their views."""
+
+    def add(number: int) -> int:
+        name = f"extra {number}"
+        photos = photograph((box, can, sheet)[number % 3](name, 1000 + number), views)
+        images, masks = [own.image for own in photos], [own.labels == 0 for own in photos]
+        gam.save_model(gam.teach(name, images, masks, threads=1), folder)
+        return len(photos)
+
+    return sum(each(add, range(count), thread_count(0)))
+
+
+def libraries(data: PhotoSets, objects: int, views_each: int, most: float) -> None:
+    """ETHZ Toys, filled up with rendered objects."""
     with TemporaryDirectory() as folder:
         for model in data.toys:
             gam.save_model(model, folder)
         figure("loading 9 objects, s", _load_afresh(folder)[0], most=2)
         scenes = [*data.toy_scenes, *data.negatives]
         views = sum(len(model.views) for model in data.toys)
-        for number in range(81):
-            photos = photograph((box, can, sheet)[number % 3](f"extra {number}", 1000 + number), 6)
-            model = gam.teach(
-                f"extra {number}",
-                [photo.image for photo in photos],
-                [photo.labels == 0 for photo in photos],
-            )
-            gam.save_model(model, folder)
-            views += len(photos)
+        views += _add_rendered(folder, objects - len(data.toys), views_each)
         seconds, megabytes = _load_afresh(folder)
-        figure("loading 90 objects, s", seconds, note=f"{views} views")
-        figure("memory, MB a view", megabytes / views, most=5)
+        figure(f"loading {objects} objects, s", seconds, note=f"{views} views")
+        figure("memory, MB a view", megabytes / views, most=1.13)
         few, many = (evaluate(gam.Recognizer(models), scenes) for models in (data.toys, folder))
     small, large = few["ms"]["total"]["median"], many["ms"]["total"]["median"]
-    figure(
-        "time with 90 objects over time with 9",
-        large / small,
-        most=2,
-        note=f"{large:.0f} ms against {small:.0f} ms",
-    )
-    figure("90 objects: false alarms", many["overall"]["false"], most=few["overall"]["false"])
-    figure("90 objects: ETHZ Toys found of 43", many["overall"]["found"])
+    note = f"{large:.0f} ms against {small:.0f} ms"
+    figure(f"time with {objects} objects over time with 9", large / small, most=most, note=note)
+    false = many["overall"]["false"]
+    figure(f"{objects} objects: false alarms", false, most=few["overall"]["false"])
+    figure(f"{objects} objects: ETHZ Toys found of 43", many["overall"]["found"])

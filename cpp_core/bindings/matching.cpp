@@ -51,8 +51,9 @@ void check_features(const Array<RegionRecord>& regions, const Array<uint8_t>& de
 std::shared_ptr<View> make_view(const Array<uint8_t>& image, const Array<uint16_t>& inset,
                                 const Array<RegionRecord>& regions,
                                 const Array<uint8_t>& descriptors) {
-  auto view = std::make_shared<View>();
   const ImageRef pixels = to_image(image);
+  require(std::min(pixels.width, pixels.height) >= kMinImageSide, "a view is too small");
+  auto view = std::make_shared<View>(pixels);
   view->inset = to_plane(inset);
   require(view->inset.width == pixels.width && view->inset.height == pixels.height,
           "a view and its mask differ in size");
@@ -60,15 +61,11 @@ std::shared_ptr<View> make_view(const Array<uint8_t>& image, const Array<uint16_
   view->regions = regions.data();
   view->descriptors = reinterpret_cast<const Descriptor*>(descriptors.data());
   view->features = size_t(regions.size());
-  view->owner = std::shared_ptr<py::tuple>(new py::tuple(py::make_tuple(regions, descriptors)),
-                                           [](py::tuple* arrays) {
-                                             py::gil_scoped_acquire acquire;
-                                             delete arrays;
-                                           });
-  py::gil_scoped_release release;
-  Workers alone(1);
-  view->image.build(pixels, alone);
-  view->image.trim();
+  view->owner = std::shared_ptr<py::tuple>(
+      new py::tuple(py::make_tuple(image, regions, descriptors)), [](py::tuple* arrays) {
+        py::gil_scoped_acquire acquire;
+        delete arrays;
+      });
   return view;
 }
 

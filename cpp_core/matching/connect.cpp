@@ -27,9 +27,9 @@ std::vector<Growth> match_pair(const Model& model, int source, int target,
     Seed seed = seeds[i];
     const auto holds = [&](const Growth& growth) { return growth.holds(source, seed.map); };
     if (std::any_of(growths.begin(), growths.end(), holds) ||
-        !verify(view, other.image, seed, kOptions))
+        !verify(view, other.image.get(), seed, kOptions))
       continue;
-    Growth growth(view, source, level, other.image, growths, kOptions);
+    Growth growth(view, source, level, other.image.get(), growths, kOptions);
     growth.plant(seed.map);
     growth.explore();
     if (growth.evidence() > kMinEvidence) growths.push_back(std::move(growth));
@@ -74,11 +74,11 @@ void Connector::explore(int target, const std::vector<int>& sources) {
   for (const int source : sources) {
     if (size_t(source) >= finders_.size()) throw std::out_of_range("no such view");
   }
-  auto keypoints = detect_keypoints(view.image, 0, view.image.height(), workers_);
+  auto keypoints = detect_keypoints(view.image.get(), 0, view.image.get().height(), workers_);
   const auto off_object = [&](const Keypoint& k) { return view.inset_at(k.centre) < k.sigma; };
   keypoints.erase(std::remove_if(keypoints.begin(), keypoints.end(), off_object), keypoints.end());
   const auto features =
-      describe(view.image, thin_out(keypoints, 0, view.image.height(), 100), workers_);
+      describe(view.image.get(), thin_out(keypoints, 0, view.image.get().height(), 100), workers_);
   std::vector<std::vector<Piece>> found(sources.size());
   workers_.each(sources.size(), [&](size_t slot) {
     const int source = sources[slot];

@@ -57,9 +57,9 @@ float texture_evidence(const Detail& detail, float correlation) {
 }
 
 ColourPair::ColourPair(const View& view, const Pyramid& frame, const LocalMap& map, float step)
-    : coloured_(view.image.has_colour() && frame.has_colour()) {
+    : coloured_(view.image.get().has_colour() && frame.has_colour()) {
   const float pitch = 2.8f * step;
-  view.image.sample_colours({map.from, pitch * Mat2::Identity()}, model_);
+  view.image.get().sample_colours({map.from, pitch * Mat2::Identity()}, model_);
   frame.sample_colours({map.to, pitch * map.linear}, frame_);
   const auto seen = [&](const Colour& c) -> Colour {
     return (coloured_ ? c : Colour::Constant(c.dot(Colour(0.117f, 0.586f, 0.297f)))).array() +

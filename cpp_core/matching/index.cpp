@@ -12,7 +12,8 @@ using Neighbour = DescriptorIndex::Neighbour;
 
 constexpr int kLeafSize = 48;
 constexpr int kRounds = 5;
-constexpr size_t kSamplesPerCentre = 48;
+/// In a large library, fewer samples fit each centre, so that about this many are taken in all.
+constexpr size_t kMostSamples = 400'000, kLeastPerCentre = 16;
 
 /// Branches and leaves that a query visits.
 constexpr int kBranches = 4, kLeaves = 7;
@@ -41,7 +42,9 @@ Clusters cluster(const std::vector<const Descriptor*>& all, const std::vector<in
                  size_t count, Workers& workers) {
   std::vector<int> order = ids;
   std::mt19937 random(1);
-  const size_t samples = std::min(ids.size(), count * kSamplesPerCentre);
+  const size_t each =
+      std::clamp<size_t>(kLeafSize * kMostSamples / all.size(), kLeastPerCentre, kLeafSize);
+  const size_t samples = std::min(ids.size(), count * each);
   for (size_t i = 0; i < samples; ++i) std::swap(order[i], order[i + random() % (ids.size() - i)]);
   std::vector<Descriptor> sample(samples);
   for (size_t i = 0; i < samples; ++i) sample[i] = *all[order[i]];

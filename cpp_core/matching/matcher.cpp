@@ -8,6 +8,9 @@ constexpr int kBands = 8, kBandStride = 3;
 
 constexpr size_t kFirstWave = 2, kLargestWave = 64;
 
+/// In a library of more views, those that no seed has met for so many frames free their pyramids.
+constexpr size_t kManyViews = 200, kRestFrames = 8;
+
 }  // namespace
 
 Matcher::Matcher(Library library, int threads, const MatchOptions& options)
@@ -52,7 +55,17 @@ FrameMatches Matcher::match(const ImageRef& image, bool track) {
     out.stats.counts["views_matched"] += long(explorers[i].growths().size());
     out.stats.counts["matches"] += long(out.objects[i].size());
   }
+  if (++frames_ % kRestFrames == 0) rest_views();
   return out;
+}
+
+void Matcher::rest_views() const {
+  size_t views = 0;
+  for (const auto& model : library_) views += model->views.size();
+  if (views <= kManyViews) return;
+  for (const auto& model : library_) {
+    for (const auto& view : model->views) view->image.rest();
+  }
 }
 
 void Matcher::search(int top, int bottom, std::deque<Explorer>& explorers, Stats& stats) {

@@ -15,6 +15,7 @@ struct FrameMatches {
 /// The first stage: from a frame to dense region matches with the views of every object.
 class Matcher {
  public:
+  /// No other matcher may use the library's views.
   Matcher(Library library, int threads, const MatchOptions& options = {});
 
   /// With `track`, starts from the last frame's matches. While they hold, only a band of the
@@ -25,6 +26,7 @@ class Matcher {
   void search(int top, int bottom, std::deque<Explorer>& explorers, Stats& stats);
   void explore(const std::vector<std::vector<Seed>>& seeds, std::deque<Explorer>& explorers,
                Stats& stats);
+  void rest_views() const;
 
   std::mutex mutex_;
   MatchOptions options_;
@@ -34,6 +36,7 @@ class Matcher {
   Pyramid frame_;
   std::vector<std::vector<TrackedView>> tracked_;  ///< For each object.
   int band_ = 0;
+  size_t frames_ = 0;
 };
 
 }  // namespace gam

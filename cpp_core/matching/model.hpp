@@ -3,15 +3,18 @@
 #include <memory>
 
 #include "gam/view_graph.hpp"
+#include "image/lazy_pyramid.hpp"
 #include "matching/features.hpp"
 
 namespace gam {
 
 /// A taught photo, ready to be matched.
 struct View {
-  Pyramid image;
+  explicit View(const ImageRef& pixels) : image(pixels) {}
+
+  LazyPyramid image;
   Plane<uint16_t> inset;  ///< Distance to the background, in 1/128 pixels.
-  /// Its features are most of a library's memory, so they stay where `owner` holds them.
+  /// Its pixels and features are most of a library's memory, so they stay with their `owner`.
   const RegionRecord* regions = nullptr;
   const Descriptor* descriptors = nullptr;
   size_t features = 0;

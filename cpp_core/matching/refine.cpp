@@ -39,7 +39,7 @@ const Patch& round_window() {
 
 ModelPatch::ModelPatch(const View& view, const Vec2& centre, float step) : step_(step) {
   const Region grid{centre, step * Mat2::Identity()};
-  view.image.sample(grid, model_.value);
+  view.image.get().sample(grid, model_.value);
   model_.weight = round_window();
   const float margin = kBackdropSteps * step;
   if (view.inset_at(centre) < kRadius * step + margin) {

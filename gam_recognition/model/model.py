@@ -56,7 +56,7 @@ class Part:
         return _core.ViewGraph(masks, self.tracks.owners, self.tracks.regions)
 
     def prepare(self) -> _core.Model:
-        """Build the image pyramids that region matching needs."""
+        """For one region matcher."""
         return _core.Model([view.prepare() for view in self.views], self.graph)
 
 

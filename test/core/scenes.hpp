@@ -55,9 +55,13 @@ inline std::vector<Feature> features_of(const Pyramid& image) {
 
 /// A view whose whole image is the object.
 inline std::shared_ptr<View> view_of(const Plane<uint8_t>& image) {
-  Workers workers(2);
-  auto view = std::make_shared<View>();
-  view->image.build(ref(image), workers);
+  struct Arrays {
+    Plane<uint8_t> image;
+    std::vector<RegionRecord> regions;
+    std::vector<Descriptor> descriptors;
+  };
+  const auto arrays = std::make_shared<Arrays>(Arrays{image, {}, {}});
+  auto view = std::make_shared<View>(ref(arrays->image));
   view->inset.resize(image.width, image.height);
   for (int y = 0; y < image.height; ++y) {
     for (int x = 0; x < image.width; ++x) {
@@ -65,13 +69,12 @@ inline std::shared_ptr<View> view_of(const Plane<uint8_t>& image) {
           uint16_t(128 * std::min({x, y, image.width - 1 - x, image.height - 1 - y}));
     }
   }
-  const auto arrays =
-      std::make_shared<std::pair<std::vector<RegionRecord>, std::vector<Descriptor>>>();
-  for (const Feature& f : features_of(view->image)) {
-    arrays->first.push_back(RegionRecord::of(f.region)), arrays->second.push_back(f.descriptor);
+  for (const Feature& f : features_of(view->image.get())) {
+    arrays->regions.push_back(RegionRecord::of(f.region)),
+        arrays->descriptors.push_back(f.descriptor);
   }
-  view->regions = arrays->first.data(), view->descriptors = arrays->second.data();
-  view->features = arrays->first.size(), view->owner = arrays;
+  view->regions = arrays->regions.data(), view->descriptors = arrays->descriptors.data();
+  view->features = arrays->regions.size(), view->owner = arrays;
   return view;
 }
 

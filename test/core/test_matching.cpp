@@ -10,6 +10,18 @@ namespace {
 
 const LocalMap kMap{{60, 60}, {85, 70}, matrix(0.95f, -0.35f, 0.3f, 0.85f)};
 
+TEST(LazyPyramid, IsTheSameAfterARestAndFromSeveralThreads) {
+  const auto image = Waves(1).image(90, 70);
+  Workers workers(4);
+  Pyramid eager;
+  eager.build(ref(image), workers);
+  const LazyPyramid lazy(ref(image));
+  for (int rests = 0; rests < 4; ++rests) {
+    for (int k = 0; k < rests; ++k) lazy.rest();
+    workers.each(8, [&](size_t) { EXPECT_EQ(lazy.get()[3].grey.pixels, eager[3].grey.pixels); });
+  }
+}
+
 TEST(Workers, RunEveryTaskOnceAndPassOnErrors) {
   Workers workers(4);
   for (size_t count : {0, 1, 7, 500}) {
@@ -27,7 +39,7 @@ TEST(Index, FindsMostOfWhatBruteForceFinds) {
              turned = view_of(Waves(1).image(120, 120, kMap));
   std::vector<const Descriptor*> all;
   for (size_t i = 0; i < view->features; ++i) all.push_back(view->descriptors + i);
-  const std::vector<Feature> queries = features_of(turned->image);
+  const std::vector<Feature> queries = features_of(turned->image.get());
   std::atomic<size_t> exact{0};
   DescriptorIndex(all, workers)
       .nearest(queries, 3, workers, [&](size_t i, const auto* found, int count) {
@@ -50,7 +62,8 @@ TEST(Refinement, RecoversTheTrueMapFromRoughOnes) {
     LocalMap map = truth;
     map.to += Vec2(uniform(random, -1.2f, 1.2f), uniform(random, -1.2f, 1.2f));
     map.linear(0, 1) += uniform(random, -0.1f, 0.1f);
-    EXPECT_GT(ModelPatch(*view, map.from, 1.4f).refine(frame->image, map, {1.5f, 0.3f}, 0), 0.97f);
+    EXPECT_GT(ModelPatch(*view, map.from, 1.4f).refine(frame->image.get(), map, {1.5f, 0.3f}, 0),
+              0.97f);
     EXPECT_LT((map.to - truth.to).norm(), 0.2f);
     EXPECT_LT((map.linear - truth.linear).norm(), 0.07f);
   }
