@@ -16,6 +16,7 @@ from gam_recognition.model.view import Tracks, View
 from gam_recognition.teaching import alignment, placement
 from gam_recognition.teaching.clouds import Cloud
 from gam_recognition.teaching.depth_maps import NEIGHBOURS
+from gam_recognition.teaching.frontiers import with_outlines
 from gam_recognition.teaching.pairs import steps_apart
 from gam_recognition.teaching.sightings import ROUGH, depths_of, sightings_of
 from gam_recognition.teaching.volume import hull_volume
@@ -81,8 +82,12 @@ def by_print(views: Sequence[View], tracks: Tracks) -> Layout:
         choices.insert(0, tracks.where(steps <= max(count // 10, 1)))
     best = Layout(np.full((count, 4, 4), np.nan))
     for own in choices:
-        layout = Layout(inverses(placement.from_motion(sightings_of(views, own), count)))
-        best = layout if layout.placed.sum() > best.placed.sum() else best
+        seen = sightings_of(views, own)
+        layout = Layout(inverses(cameras := placement.from_motion(seen, count)))
+        if layout.placed.sum() > best.placed.sum():
+            best = Layout(
+                inverses(with_outlines(views, seen, cameras, centre_of(views, layout.poses)))
+            )
         if best.placed.mean() > 0.85:
             break
     return best
