@@ -8,7 +8,7 @@ constexpr int kMaxTries = 2;
 constexpr size_t kProbeMatches = 14;
 constexpr float kMinCoverage = 0.35f;
 
-/// Neighbours with less evidence than this cannot prediction a plain region.
+/// Neighbours with less evidence than this cannot predict a plain region.
 constexpr float kTexturedEnough = 0.5f;
 
 /// Squared pitches within which matches weigh alike in a wide prediction.

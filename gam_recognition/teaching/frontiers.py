@@ -22,7 +22,7 @@ _LEEWAY = 3
 
 def with_outlines(views: Sequence[View], seen: Sightings, cameras: Array, centre: Array) -> Array:
     """The cameras, adjusted to the tracks and the frontier points together."""
-    placed = np.flatnonzero(np.isfinite(cameras[:, 0, 0]))
+    placed = np.flatnonzero(np.isfinite(cameras[:, 0, 0])).tolist()
     placed = [n for n in placed[:: 1 + len(placed) // (_MOST_VIEWS + 1)] if _is_whole(views[n])]
     hulls = {index: _hull(views[index]) for index in placed}
     step = 1 + len(seen.track) // (_SIGHTINGS_A_VIEW * len(views))
