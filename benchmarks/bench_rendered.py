@@ -12,7 +12,8 @@ import gam_recognition as gam
 from gam_recognition import _core
 from gam_recognition.synthetic.demo import teach_shape
 from gam_recognition.synthetic.lookalikes import lookalikes
-from gam_recognition.synthetic.scenes import products
+from gam_recognition.synthetic.render import Placed, Viewpoint, render
+from gam_recognition.synthetic.scenes import products, table
 from gam_recognition.synthetic.shapes import Shape
 
 
@@ -20,6 +21,18 @@ def _tables(
     recognizer: gam.Recognizer, sets: Sequence[Sequence[Shape]], seed: int
 ) -> dict[str, Any]:
     return evaluate(recognizer, tables(sets, seed), 0.2)["overall"]
+
+
+def _small_box(ours: gam.Recognizer) -> None:
+    for distance in (1.25, 1.8):
+        scenes = [
+            render([Placed(products()[0], yaw=15 * n), table()], Viewpoint(0, 25, distance), seed=n)
+            for n in range(24)
+        ]
+        width = np.median([np.any(own.labels == 0, axis=0).sum() for own in scenes])
+        results = [ours.detect(own.image, own.camera) for own in scenes]
+        found = sum(any(own.object == "cereal" for own in r.detections) for r in results)
+        figure(f"a printed box, {width:.0f} pixels wide: found of 24", found)
 
 
 def run(_: PhotoSets) -> None:
@@ -46,6 +59,8 @@ def run(_: PhotoSets) -> None:
         most=0,
         note=f"{alike['found']} of {alike['present']} found",
     )
+
+    _small_box(ours)
 
     random = np.random.default_rng(0)
 

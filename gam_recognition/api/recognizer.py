@@ -53,7 +53,7 @@ class Recognizer:
         **stages: Any,
     ) -> None:
         if isinstance(models, str | Path):
-            models = load_models(models)
+            models = load_models(models, threads)
         models = list(models) if isinstance(models, Iterable) else [models]
         if any(isinstance(model, str | Path) for model in models):
             raise InputError("a list of models cannot hold paths; read each with load_model")

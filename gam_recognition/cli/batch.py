@@ -92,7 +92,7 @@ class Batch:
         self._options, self._warn, self.failed = options, Warnings(), False
         reading = source_options(options)
         models = []
-        for loaded in load_each(find_models(options.models)):
+        for loaded in load_each(find_models(options.models), options.threads):
             if isinstance(loaded, InputError):
                 self._fail(loaded)
             else:

@@ -20,7 +20,9 @@ def direct_pose(points: Array, rays: Array) -> Array | None:
     return rigid(cv2.Rodrigues(turn)[0], shift * scale) if found else None
 
 
-def ransac_pose(points: Array, rays: Array, tolerance: float) -> tuple[Array | None, int]:
+def ransac_pose(
+    points: Array, rays: Array, tolerance: float, tries: int = 200
+) -> tuple[Array | None, int]:
     """The pose that most rays agree with, and their number."""
     # OpenCV keeps these in single precision, which suits pixels better than rays.
     found, turn, shift, inliers = cv2.solvePnPRansac(
@@ -28,7 +30,7 @@ def ransac_pose(points: Array, rays: Array, tolerance: float) -> tuple[Array | N
         1000 * rays,
         np.diag([1000.0, 1000, 1]),
         None,
-        iterationsCount=200,
+        iterationsCount=tries,
         reprojectionError=1000 * tolerance,
         confidence=0.995,
         flags=cv2.SOLVEPNP_AP3P,

@@ -43,12 +43,12 @@ def find_models(source: str | Path) -> list[Path]:
     return paths
 
 
-def load_models(source: str | Path) -> list[Model]:
+def load_models(source: str | Path, threads: int = 0) -> list[Model]:
     """Read every model of a folder, or one file."""
-    return each(load_model, find_models(source), thread_count(0))
+    return each(load_model, find_models(source), thread_count(threads))
 
 
-def load_each(paths: Iterable[Path]) -> list[Model | InputError]:
+def load_each(paths: Iterable[Path], threads: int) -> list[Model | InputError]:
     """For each file, its model or what is wrong with it."""
 
     def loaded(path: Path) -> Model | InputError:
@@ -57,14 +57,14 @@ def load_each(paths: Iterable[Path]) -> list[Model | InputError]:
         except InputError as error:
             return InputError(str(error))  # Without the frames, which hold the file's arrays.
 
-    return each(loaded, paths, thread_count(0))
+    return each(loaded, paths, thread_count(threads))
 
 
 class ModelFolder:
     """Keeps up with a folder. A damaged file costs only its own object."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, threads: int = 0) -> None:
+        self.folder, self._threads = folder, threads
         self._loaded: dict[Path, tuple[tuple[int, ...], Model | InputError]] = {}
 
     def names(self) -> list[str]:
@@ -82,7 +82,7 @@ class ModelFolder:
                 stamps[path] = (status.st_ino, status.st_size, status.st_mtime_ns)
         kept = {path: own for path, own in self._loaded.items() if stamps.get(path) == own[0]}
         changed = [path for path in stamps if path not in kept]
-        for path, result in zip(changed, load_each(changed), strict=True):
+        for path, result in zip(changed, load_each(changed, self._threads), strict=True):
             kept[path] = stamps[path], result
         self._loaded = kept
         results = [kept[path][1] for path in stamps]

@@ -37,7 +37,9 @@ class Library(Generic[Built]):
         self._node, self._build, self._settings, self._select = node, build, settings, select
         folder = node.setting("models")
         self.source = (
-            ModelFolder(Path(folder).expanduser().absolute()) if folder else RemoteModels(node)
+            ModelFolder(Path(folder).expanduser().absolute(), node.setting("threads"))
+            if folder
+            else RemoteModels(node)
         )
         self.current: tuple[Sequence[Model], Built] | None = None
         """Replaced as a whole. None until the first models are loaded."""

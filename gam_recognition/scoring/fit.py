@@ -18,6 +18,9 @@ from gam_recognition.geometry.transforms import apply, difference, rigid
 from gam_recognition.model.surface import REPEATED, Surface
 from gam_recognition.scoring import uncertainty
 
+_TRIES = 60
+"""Enough if half of the matches agree, and a rigid pose needs more. A bent object uses them all."""
+
 
 @dataclass(frozen=True)
 class FitOptions:
@@ -175,7 +178,7 @@ def _fit_regions(
     def cheapest_first() -> Iterator[Array | None]:
         yield from starts
         yield direct_pose(seen.points, seen.rays)
-        yield ransac_pose(seen.points, seen.rays, tolerance)[0]
+        yield ransac_pose(seen.points, seen.rays, tolerance, _TRIES)[0]
 
     cues, fits = [seen.cue(tolerance / 3)], []
     for start in (start for start in cheapest_first() if start is not None):
