@@ -117,7 +117,7 @@ def test_the_same_front_and_back_fold_nothing_and_give_no_wrong_pose(source):
     shots = scenes.photograph(twin)
     given = {"poses": true_poses(shots)} if source == "poses" else {"size": 0.18}
     model = gam.teach("a", images(shots), true_masks(shots), camera=shots[0].camera, **given)
-    assert has_sides(model, (0.13, 0.07, 0.18))
+    assert has_sides(model, (0.13, 0.07, 0.18), 0.003)
     assert worst_view(model, shots)[1] < 2
     recognizer = gam.Recognizer(model)
     (ahead,), (aside,) = (
@@ -137,6 +137,15 @@ def test_a_ring_of_photos_with_one_gap_does_not_fold():
     model = gam.teach("a", images(shots), true_masks(shots), camera=shots[0].camera, size=0.15)
     assert has_sides(model, (0.1, 0.05, 0.15))
     assert worst_view(model, shots)[1] < 2
+
+
+def test_a_ring_that_folds_gives_no_size():
+    thin = box("c", 8, (0.12, 0.04, 0.16))
+    twin = thin.repainted("twin", lambda face, own: thin.faces[0].texture if face == 2 else own)
+    shots = scenes.photograph(twin, 6)
+    model = gam.teach("a", images(shots), true_masks(shots), camera=shots[0].camera, size=0.16)
+    assert model.root.surface is None
+    assert "front and back look alike" in model.warnings[0]
 
 
 def test_a_size_is_not_fitted_to_a_part_of_the_object():

@@ -47,8 +47,10 @@ STRAY = scans.around(can("tin", 9, 0.03, 0.06))[3]
         {"masks": fourth(lambda mask: mask & np.roll(mask, 70, 1)), "depths": nothing},
         {"poses": fourth(lambda pose: TURN @ pose), "depths": nothing},
         {"depths": fourth(lambda depth: depth + 40 * (depth > 0).astype(depth.dtype))},
+        {"depths": fourth(lambda depth: (1.08 * depth).astype(depth.dtype)), "poses": nothing},
+        {"poses": fourth(lambda pose: rigid(np.eye(3), (0.015, 0, 0)) @ pose)},
     ],
-    ids=["wide mask", "half a mask", "pose", "depth"],
+    ids=["wide mask", "half a mask", "pose", "depth", "scaled depth", "shifted pose"],
 )
 def test_one_bad_view_is_dropped_by_name(changes):
     model = teach(**changes)

@@ -11,7 +11,7 @@ from gam_recognition.base.progress import Progress
 from gam_recognition.geometry.units import check_size
 from gam_recognition.model.model import Part
 from gam_recognition.model.view import Tracks, View
-from gam_recognition.teaching import checks, placing
+from gam_recognition.teaching import checks, placing, pose_checks
 from gam_recognition.teaching.pairs import (
     PARTNERS,
     degrees_apart,
@@ -110,9 +110,18 @@ def measure(draft: Draft, guide: Guide) -> Part:
     if not layout.placed.any():
         raise UnplacedError(_advice(source))
     centre = placing.centre_of(draft.views, layout.poses)
+    if source == "motion" and pose_checks.is_folded(layout.poses):
+        raise MisfitError(
+            "its front and back look alike, and were taken for one side; add photos in between, or "
+            "photograph it on the sheet from `gamrec board`"
+        )
     draft.tracks, repeated = without_repeats(draft.views, draft.tracks, layout.poses, centre)
     draft.progress("surface", 1, 3)
     trial = replace(draft, warnings=[])
+    if source == "depth" and guide.layout and guide.source != "motion":
+        far = pose_checks.far_from_given(guide.layout.poses, layout.poses, centre)
+        causes = dict.fromkeys(far, "its depth is far from where its pose puts it")
+        layout = replace(layout, poses=layout.poses[trial.drop(causes)])
     body = _consistent_body(trial, layout, source, guide)
     draft.progress("surface", 2, 3)
     apart = degrees_apart(body.layout.poses[body.layout.placed], centre)

@@ -34,6 +34,8 @@ class CheckOptions:
     max_missing: float = 0.2
     """That the other views add."""
     max_off_depth: float = 0.4
+    max_scale_error: float = 0.05
+    """Of its depth, against that of the others."""
     max_stray: float = 0.6
     """Of its links to near views."""
     usual: float = 0.4
@@ -49,6 +51,7 @@ class CheckOptions:
 
 OPTIONS = CheckOptions()
 _LINK_DEGREES, _MIN_LINKS = (8, 55), 60
+_MIN_LENGTHS, _MAX_SCATTER = 12, 0.08
 _FOCAL_STEP, _OFFSETS = 1.12, 40
 
 
@@ -77,7 +80,7 @@ class Misfit:
 
 def misfits(body: Body) -> dict[int, Misfit]:
     """For the placed views."""
-    found, stray = {}, _stray_tracks(body)
+    found, stray, scales = {}, _stray_tracks(body), _scale_errors(body)
     for index, own in body.placed.items():
         view, found[index] = own.view, Misfit(tracks=stray[index] / OPTIONS.max_stray)
         if not (body.mesh and body.volume) or len(body.placed) < 2:
@@ -98,7 +101,7 @@ def misfits(body: Body) -> dict[int, Misfit]:
             found[index],
             extra=extra / mask.sum() / OPTIONS.max_extra,
             missing=((depth > 0) & ~grown(mask, rim)).sum() / mask.sum() / OPTIONS.max_missing,
-            depth=off_depth / OPTIONS.max_off_depth,
+            depth=max(off_depth / OPTIONS.max_off_depth, scales[index] / OPTIONS.max_scale_error),
         )
     # Where the others fit closely, less is asked to be an outlier.
     usual = np.median([own.extra for own in found.values()])
@@ -106,7 +109,7 @@ def misfits(body: Body) -> dict[int, Misfit]:
     for index, misfit in found.items():
         # Sparse print may match wrongly as a whole, so then the outline must be off as well.
         least = 1 if body.views[index].is_printed else 0.4
-        weight = max(min(4 * strictness * misfit.extra, 1.3), least)
+        weight = max(min(4 * strictness * misfit.extra + 2 * misfit.missing, 1.3), least)
         found[index] = replace(
             misfit, extra=strictness * misfit.extra, tracks=weight * misfit.tracks
         )
@@ -175,16 +178,47 @@ def focal_factor(views: Sequence[View], tracks: Tracks, poses: Array) -> float:
 
 def _stretch(seen: Sightings, depths: Array) -> float:
     """How much the distances between tracks differ from view to view, as a share of them."""
+    # Wrong links, as of print that repeats, would raise a mean alike at every focal length.
+    return float(np.median(abs(_length_ratios(seen, depths)[1] - 1)))
+
+
+def _length_ratios(seen: Sightings, depths: Array) -> tuple[Array, Array]:
+    """Pairs of views, each with the distance of two tracks in the first over that in the second."""
     points, ends = seen.lifted(depths), seen.links_with(depths)
     ends = shuffled(ends)
-    pairs = seen.view[ends] @ (seen.view.max() + 1, 1)
+    pairs = seen.view[ends] @ (seen.view.max(initial=0) + 1, 1)
     ends, pairs = ends[np.argsort(pairs, kind="stable")], np.sort(pairs)
     there, here = (
         np.linalg.norm(np.diff(points[own], axis=0), axis=1)[np.diff(pairs) == 0] for own in ends.T
     )
-    is_long = here > np.median(here)
-    # Wrong links, as of print that repeats, would raise a mean alike at every focal length.
-    return float(np.median(abs(there[is_long] / here[is_long] - 1)))
+    is_long = here > (np.median(here) if len(here) else 0)
+    return seen.view[ends[1:][np.diff(pairs) == 0][is_long]], there[is_long] / here[is_long]
+
+
+def _scale_errors(body: Body) -> Array:
+    """For each view, the share by which the object's size by its depth differs from most others'.
+
+    Such a view fits the rest well enough from a wrong distance.
+    """
+    errors = np.zeros(len(body.views))
+    if sum(view.depth is not None for view in body.views) < 3:
+        return errors
+    pairs, ratios = _length_ratios(body.seen, depths_of(body.views, body.tracks))
+    pairs, logs = (
+        np.vstack([pairs, pairs[:, ::-1]]),
+        np.outer((1, -1), np.log(ratios + 1e-6)).ravel(),
+    )
+    apart = degrees_apart(body.layout.poses, centre_of(body.views, body.layout.poses))
+    for index in body.placed:
+        partners, own = pairs[pairs[:, 0] == index, 1], logs[pairs[:, 0] == index]
+        known = np.flatnonzero(np.bincount(partners) >= _MIN_LENGTHS)
+        known = known[apart[index, known] < _LINK_DEGREES[1]]
+        quartiles = [np.percentile(own[partners == n], [25, 50, 75]) for n in known]
+        # Tracks on plain areas follow glints, and their lengths scatter.
+        votes = sorted(middle for low, middle, high in quartiles if high - low < _MAX_SCATTER)
+        if len(votes) > 1:
+            errors[index] = max(votes[(len(votes) - 1) // 2], -votes[len(votes) // 2], 0)
+    return errors
 
 
 def depth_offset(shots: Sequence[Shot], masks: Sequence[Array]) -> float:
