@@ -53,7 +53,7 @@ class Connector:
 class Matcher:
     def __init__(self, models: Sequence[Model], threads: int, options: MatchOptions) -> None: ...
     def match(
-        self, image: Array, track: bool, briefly: bool = False
+        self, image: Array, track: bool, in_bands: bool = False
     ) -> tuple[list[Array], dict[str, float], dict[str, int]]: ...
 
 # Scoring

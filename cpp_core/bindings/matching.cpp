@@ -87,12 +87,12 @@ py::list from_match_lists(const std::vector<Matches>& lists) {
   return out;
 }
 
-py::tuple match(Matcher& matcher, const Array<uint8_t>& image, bool track, bool briefly) {
+py::tuple match(Matcher& matcher, const Array<uint8_t>& image, bool track, bool in_bands) {
   const ImageRef pixels = to_image(image);
   FrameMatches found;
   {
     py::gil_scoped_release release;
-    found = matcher.match(pixels, track, briefly);
+    found = matcher.match(pixels, track, in_bands);
   }
   return py::make_tuple(from_match_lists(found.objects), found.stats.ms, found.stats.counts);
 }
@@ -134,7 +134,7 @@ void bind_matching(py::module_& module) {
                                               options);
            }),
            "models"_a, "threads"_a, "options"_a)
-      .def("match", &match, "image"_a, "track"_a, "briefly"_a = false);
+      .def("match", &match, "image"_a, "track"_a, "in_bands"_a = false);
 }
 
 }  // namespace gam::bindings

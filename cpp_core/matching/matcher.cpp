@@ -20,7 +20,7 @@ Matcher::Matcher(Library library, int threads, const MatchOptions& options)
       seed_finder_(library_, workers_),
       tracked_(library_.size()) {}
 
-FrameMatches Matcher::match(const ImageRef& image, bool track, bool briefly) {
+FrameMatches Matcher::match(const ImageRef& image, bool track, bool in_bands) {
   std::lock_guard lock(mutex_);
   FrameMatches out{std::vector<Matches>(library_.size()), {}};
   Stopwatch watch(out.stats);
@@ -43,10 +43,9 @@ FrameMatches Matcher::match(const ImageRef& image, bool track, bool briefly) {
   }
   watch.lap("following");
 
-  const int bands = followed || (track && briefly) ? kBands : 1;
+  const int bands = followed || (track && in_bands) ? kBands : 1;
   band_ = (band_ + kBandStride) % bands;
-  search(band_ * image.height / bands, (band_ + 1) * image.height / bands,
-         briefly ? 1 : options_.soft_matches, explorers, out.stats);
+  search(band_ * image.height / bands, (band_ + 1) * image.height / bands, explorers, out.stats);
 
   for (size_t i = 0; i < library_.size(); ++i) {
     tracked_[i] = tracked_views_of(explorers[i], velocities[i]);
@@ -69,8 +68,7 @@ void Matcher::rest_views() const {
   }
 }
 
-void Matcher::search(int top, int bottom, int soft_matches, std::deque<Explorer>& explorers,
-                     Stats& stats) {
+void Matcher::search(int top, int bottom, std::deque<Explorer>& explorers, Stats& stats) {
   if (library_.empty()) return;
   Stopwatch watch(stats);
   const auto keypoints = thin_out(detect_keypoints(frame_, top, bottom, workers_), top, bottom,
@@ -79,7 +77,7 @@ void Matcher::search(int top, int bottom, int soft_matches, std::deque<Explorer>
   const auto features = describe(frame_, keypoints, workers_);
   stats.counts["features"] = long(features.size());
   watch.lap("descriptors");
-  auto seeds = seed_finder_.find(features, soft_matches, workers_);
+  auto seeds = seed_finder_.find(features, options_.soft_matches, workers_);
   for (auto& own : seeds) {
     own.erase(std::remove_if(own.begin(), own.end(),
                              [&](const Seed& seed) {

@@ -19,12 +19,12 @@ class Matcher {
   Matcher(Library library, int threads, const MatchOptions& options = {});
 
   /// With `track`, starts from the last frame's matches. While they hold, only a band of the
-  /// frame is searched for new objects, and another in the next frame. With `briefly`, that is
-  /// so also while there are none, and each feature gets only one soft match.
-  FrameMatches match(const ImageRef& image, bool track, bool briefly = false);
+  /// frame is searched for new objects, and another in the next frame. With `in_bands`, that is
+  /// so also while there are none.
+  FrameMatches match(const ImageRef& image, bool track, bool in_bands = false);
 
  private:
-  void search(int top, int bottom, int soft_matches, std::deque<Explorer>& explorers, Stats& stats);
+  void search(int top, int bottom, std::deque<Explorer>& explorers, Stats& stats);
   void explore(const std::vector<std::vector<Seed>>& seeds, std::deque<Explorer>& explorers,
                Stats& stats);
   void rest_views() const;

@@ -28,9 +28,9 @@ class RegionMatcher:
         prepared = each(lambda model: model.root.prepare(), self.models, threads)
         self._core = _core.Matcher(prepared, threads, options)
         self._max_size = max_size
-        # Outlines find plain objects. Their few regions are not worth a thorough search.
+        # Outlines find plain objects. Their few regions are not worth a whole search a frame.
         views = (view for model in self.models for view in model.views)
-        self._briefly = not any(view.print_share == 1 or view.mask.all() for view in views)
+        self._in_bands = not any(view.print_share == 1 or view.mask.all() for view in views)
 
     def match(self, frame: Frame, *, track: bool) -> FrameMatches:
         """With `track`, the frame is taken to follow the last one, and starts from its matches."""
@@ -38,7 +38,7 @@ class RegionMatcher:
             return FrameMatches(frame.size, frame.size)
         watch = Stopwatch()
         image = shrink(frame.pixels, self._max_size / max(frame.size))
-        found, stages, counts = self._core.match(image, track, self._briefly)
+        found, stages, counts = self._core.match(image, track, self._in_bands)
         objects = tuple(
             ObjectMatches(model.name, model.version, matches)
             for model, matches in zip(self.models, found, strict=True)
