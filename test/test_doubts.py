@@ -47,13 +47,13 @@ def test_a_stranger_with_a_taught_logo_gets_no_pose_and_no_grasp(models, strange
         assert (found.pose, found.box, found.grasp_points[0].frame) == (None, None, None)
 
 
-def test_depth_refutes_a_stranger_whose_rim_is_faint(models):
-    scene, recognizer = (
-        scenes.cluttered([lookalikes(CEREAL)[0]], 8),
-        gam.Recognizer(models["cereal"]),
-    )
-    assert recognizer.detect(scene.image, scene.camera).detections[0].pose
-    assert not recognizer.detect(scene.image, scene.camera, sensed_depth(scene)).detections[0].pose
+def test_depth_refutes_strangers_whose_rim_is_faint(models):
+    recognizer, by_colour, with_depth = gam.Recognizer(models["cereal"]), 0, 0
+    for scene in (scenes.cluttered([lookalikes(CEREAL)[0]], seed) for seed in range(8, 13)):
+        frame = scene.image, scene.camera, sensed_depth(scene)
+        by_colour += any(own.pose for own in recognizer.detect(*frame[:2]).detections)
+        with_depth += any(own.pose for own in recognizer.detect(*frame).detections)
+    assert with_depth == 0 < by_colour
 
 
 def test_a_rolling_shutter_widens_the_covariance(models):

@@ -15,8 +15,8 @@ from gam_recognition.scoring.view_warp import best_view
 
 _MAX_ERROR = 0.12
 """Of the object's radius. Matches that lie farther from a fit do not speak for it."""
-_INDEPENDENT_MATCHES = 5
-"""Beside an outline, all count as this few: they share the error of their photo's pose."""
+_OF_RENDERING, _OF_PHOTO = 20, 5
+"""Beside an outline, a view's matches count as this few. A photo's share the error of its pose."""
 
 
 def fit_from_print(hypotheses: Sequence[Hypothesis], scene: OutlineScene) -> list[Candidate]:
@@ -27,7 +27,7 @@ def fit_from_print(hypotheses: Sequence[Hypothesis], scene: OutlineScene) -> lis
         if matches is None or hypothesis.doubt or not outlines_of(model.root).is_searched:
             continue
         own = (
-            _of_mesh(hypothesis, scene)
+            _of_mesh(hypothesis, matches, scene)
             if model.root.mesh
             else _of_photo(hypothesis, matches, scene)
         )
@@ -38,11 +38,12 @@ def fit_from_print(hypotheses: Sequence[Hypothesis], scene: OutlineScene) -> lis
     return found
 
 
-def _of_mesh(hypothesis: Hypothesis, scene: OutlineScene) -> Candidate | None:
+def _of_mesh(hypothesis: Hypothesis, matches: Array, scene: OutlineScene) -> Candidate | None:
     fit = hypothesis.fit
     if fit is None or fit.matched is None or not fit.camera_from_centre[2, 3] > 0:
         return None
-    cue = fit.matched.cue(2 / scene.pinhole.focal, as_many_as=_INDEPENDENT_MATCHES)
+    is_rendered = hypothesis.model.root.views[best_view(matches)].rendered
+    cue = fit.matched.cue(2 / scene.pinhole.focal, _OF_RENDERING if is_rendered else _OF_PHOTO)
     (own,) = fitted([(hypothesis.model, fit.camera_from_centre[:3], 0, cue)], scene)
     return own if own and median(fit.matched.errors(own.pose)) < _MAX_ERROR * own.reach else None
 
