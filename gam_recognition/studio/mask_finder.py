@@ -82,11 +82,13 @@ class MaskFinder:
             self._done, self.problem = _question(lesson), ""
             return
         with self._tray.changing(by_user=False) as contents:
-            if _question(Lesson(self._tray, contents)) == _question(lesson):
+            if is_current := _question(Lesson(self._tray, contents)) == _question(lesson):
                 for photo, mask in zip(contents.of_role(roles.PHOTO), masks, strict=True):
                     if mask is not None or not photo.edit.box:
                         photo.found = write_mask(self._tray, photo, mask)
-                self._done, self.problem = _question(lesson), problem
+        # Only now that the tray is written, or a reader could take the old masks for the new.
+        if is_current:
+            self._done, self.problem = _question(lesson), problem
 
     def _find(self, lesson: Lesson) -> Sequence[Array | None]:
         entries = lesson.entries

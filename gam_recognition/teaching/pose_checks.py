@@ -30,5 +30,7 @@ def is_folded(poses: Array) -> bool:
     steps = vectors @ np.linalg.svd(vectors, full_matrices=False)[2][0]
     usual = np.sort(steps)[len(steps) // 2]
     off = abs((steps - usual + 180) % 360 - 180)
-    is_jump = off > 180 - _STEP_DEGREES
-    return bool(is_jump.any() and np.mean(is_jump | (off < _STEP_DEGREES)) > 0.75)
+    is_step, is_jump = off < _STEP_DEGREES, off > 180 - _STEP_DEGREES
+    # A stray photo makes a jump too, but the ring does not go on from there.
+    goes_on = is_step[:-2] & is_jump[1:-1] & is_step[2:]
+    return bool(goes_on.any() and np.mean(is_step | is_jump) > 0.75)
