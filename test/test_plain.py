@@ -148,3 +148,9 @@ def test_a_confusion_names_both_objects(plain):
     truth = Label("lime", mask=lambda _: depth < depth.max())
     evaluation.add(gam.Recognizer(plain["lemon"]).detect(image), [truth])
     assert evaluation.summary()["confusions"] == [{"true": "lime", "called": "lemon", "count": 1}]
+
+
+def test_a_stream_of_plain_objects_seeks_regions_in_one_band_a_frame(plain, sweep):
+    recognizer = gam.Recognizer(plain["lemon"])
+    first, second = (recognizer.track(sweep[0].image).counts["features"] for _ in range(2))
+    assert 0 < second < first / 4
